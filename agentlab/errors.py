@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user: what went wrong, and what to do next."""
+
+
+class AgentlabError(Exception):
+    """Commands and lessons print this kind of error without a traceback."""
+
+
+class LLMError(AgentlabError):
+    """No usable reply came from the model, or it could not be asked at all."""

@@ -1,0 +1,1 @@
+"""What can answer a chat request on this computer."""
