@@ -1,0 +1,70 @@
+"""`agentlab model`: download, start, stop and inspect the built-in model."""
+
+import argparse
+
+from agentlab import settings
+from agentlab.cli import Commands
+
+_STATES = {
+    "ready": "{label} is ready at {base_url}.",
+    "loading": "{label} is loading.",
+    "stopped": "{label} is downloaded and stopped. It starts when it is needed.",
+    "not downloaded": "{label} is not downloaded. Run `agentlab model pull{name}`.",
+}
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser("model", help="download, start or stop the built-in model")
+    parser.add_argument(
+        "action", nargs="?", default="status", choices=["pull", "start", "stop", "status"]
+    )
+    parser.add_argument(
+        "model",
+        nargs="?",
+        metavar="NAME_OR_FILE",
+        help="granite, smollm2 or a GGUF file (default: AGENTLAB_MODEL, or the best one here)",
+    )
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from agentlab.servers import builtin
+
+    if args.action == "stop":
+        if args.model and (status := builtin.status(args.model)).state not in ("ready", "loading"):
+            print(f"{status.label} is not running.")
+        else:
+            label = builtin.stop()
+            print(f"Stopped {label}." if label else "The built-in model is not running.")
+        return 0
+
+    model = args.model or _model_in_settings()
+    if args.action == "pull":
+        print(f"{builtin.pull(model)} is downloaded.")
+    else:
+        if args.action == "start":
+            builtin.ensure_running(model)
+        status = builtin.status(model)
+        print(_STATES[status.state].format(**vars(status), name=f" {model}" if model else ""))
+    if args.model and args.action != "status":
+        _say_how_to_choose(args.model)
+    return 0
+
+
+def _model_in_settings() -> str | None:
+    """AGENTLAB_MODEL names one of ours only while the provider is the built-in one."""
+    current = settings.load()
+    return current.model if current.provider == "builtin" else None
+
+
+def _say_how_to_choose(model: str) -> None:
+    from agentlab.errors import LLMError
+    from agentlab.servers.builtin.models import find
+
+    try:
+        chosen = settings.load().provider == "builtin" and find(_model_in_settings()) == find(model)
+    except LLMError:  # what was asked for is done, whatever is wrong with the settings
+        chosen = False
+    if not chosen:
+        print("For the lessons to use it, put these lines in .env:")
+        print(f"AGENTLAB_PROVIDER=builtin\nAGENTLAB_MODEL={model}")

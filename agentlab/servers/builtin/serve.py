@@ -1,0 +1,79 @@
+"""The server process: llama.cpp's server on loopback, until nobody has used it for a while."""
+
+import json
+import os
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import psutil
+import xllamacpp
+
+from agentlab.servers.builtin import state
+from agentlab.servers.builtin.models import Model
+
+
+def serve(run_id: str, home: Path, model: Model, idle_seconds: float) -> None:
+    with state.locked(home) as record:
+        me = record.running()
+    if me is None or me.run_id != run_id:
+        return  # whoever started us was interrupted, so nobody could find us
+    llama = xllamacpp.Server(_parameters(model, me))
+    me = replace(me, pid=os.getpid(), address=llama.listening_address)
+    with state.locked(home) as record:
+        record.save(me)
+    _wait_until_idle(me, home, idle_seconds)
+    os._exit(0)  # before llama.cpp's own shutdown, which waits for open connections
+
+
+def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
+    params = xllamacpp.CommonParams()
+    params.model.path = me.file
+    params.model_alias = {model.name}
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0  # any free one, so it is never taken
+    params.api_keys = [me.api_key]  # or any web page could call it
+    params.ui = False
+
+    params.n_ctx = model.context
+    params.n_predict = model.longest_reply
+    params.cache_ram_mib = 0  # the default keeps up to 8 GB of old prompts
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    for name, value in model.sampling.items():
+        setattr(params.sampling, name, value)
+
+    params.use_jinja = True
+    params.enable_reasoning = 0  # a request's chat_template_kwargs can turn it on
+    if model.template:
+        params.chat_template = Path(__file__).with_name(model.template).read_text("utf-8")
+    return params
+
+
+def _cores() -> int:
+    """llama.cpp's threads wait for each other, so more threads than real cores is slower."""
+    return min(psutil.cpu_count(logical=False) or 2, 8)
+
+
+def _wait_until_idle(me: state.Server, home: Path, idle_seconds: float) -> None:
+    client = httpx.Client(headers={"Authorization": f"Bearer {me.api_key}"}, trust_env=False)
+    last_seen, quiet_since = None, time.monotonic()
+    while home.is_dir():
+        time.sleep(min(5, idle_seconds / 4))
+        # A slot shows its latest request, so this sees callers that know only the address.
+        slots = client.get(f"{me.address}/slots", timeout=None).json()
+        with state.locked(home) as record:
+            if record.running() != me:
+                return
+            seen = (slots, record.path.stat().st_mtime_ns)
+            if seen != last_seen or any(slot["is_processing"] for slot in slots):
+                last_seen, quiet_since = seen, time.monotonic()
+            elif time.monotonic() - quiet_since > idle_seconds:
+                record.clear()
+                return
+
+
+if __name__ == "__main__":
+    job = json.loads(sys.argv[2])
+    serve(sys.argv[1], Path(job["home"]), Model(**job["model"]), job["idle_seconds"])
