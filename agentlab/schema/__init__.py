@@ -1,0 +1,1 @@
+"""JSON Schema for tools: derive it from a function, and hold a model's arguments to it."""

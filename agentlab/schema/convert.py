@@ -1,0 +1,114 @@
+"""Turn what a model wrote into the types that a schema asks for. Nothing is guessed."""
+
+import json
+import math
+from typing import Any
+
+# Arguments that are not valid JSON are stored under this key. The history stays valid to send
+# back, and a toolbox knows not to run the call.
+UNPARSED = "_unparsed_arguments"
+
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+_PYTHON_SPELLINGS = {"true": True, "false": False, "none": None}
+
+
+def parse_json(text: str) -> Any:
+    """Like `json.loads`, without NaN and infinity, which no server accepts back."""
+    try:
+        # strict=False accepts a real line break inside a string, which models often write.
+        return json.loads(text, strict=False, parse_constant=_finite, parse_float=_finite)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def parse_arguments(arguments: Any) -> dict[str, Any]:
+    """Read arguments sent as an object, as JSON text, as JSON text twice over, or not at all."""
+    value = arguments
+    try:
+        for _ in range(2):
+            if isinstance(value, str):
+                value = parse_json(value) if value.strip() else None
+    except ValueError:
+        pass
+    if value is None or value == []:
+        return {}
+    return value if isinstance(value, dict) else {UNPARSED: str(arguments)}
+
+
+def convert(value: Any, schema: Any) -> Any:
+    """Return `value` as the schema's type. What does not fit is left for validation to report."""
+    choices = _choices(schema)
+    readings = [value]
+    if isinstance(value, str):
+        try:
+            readings.append(parse_json(value))
+        except ValueError:
+            if value.strip().lower() in _PYTHON_SPELLINGS:
+                readings.append(_PYTHON_SPELLINGS[value.strip().lower()])
+    elif type(value) in (int, float):
+        readings.append(str(value))
+    readings += [int(r) for r in readings if isinstance(r, float) and r.is_integer()]
+    for reading in readings:
+        for choice in choices:
+            if "type" not in choice or type(reading) in _PYTHON_TYPES.get(choice["type"], ()):
+                return _convert_inside(reading, choice)
+    return value
+
+
+def _convert_inside(value: Any, schema: dict[str, Any]) -> Any:
+    if isinstance(value, list):
+        return [convert(item, schema.get("items")) for item in value]
+    if isinstance(value, dict):
+        properties, required = schema.get("properties", {}), schema.get("required", ())
+        return {
+            name: convert(item, properties.get(name, schema.get("additionalProperties")))
+            for name, item in value.items()
+            if name in required or name not in properties or not _left_out(item, properties[name])
+        }
+    if isinstance(value, str) and value not in schema.get("enum", [value]):
+        alike = [option for option in schema["enum"] if _folded(str(option)) == _folded(value)]
+        return alike[0] if len(alike) == 1 else value
+    return value
+
+
+def _left_out(value: Any, schema: Any) -> bool:
+    """Tell whether this is a model's way to say "I am not giving this optional argument"."""
+    choices = _choices(schema)
+    if value is None:
+        return all(choice.get("type", "null") != "null" for choice in choices)
+    if not isinstance(value, str) or _folded(value) not in ("", "none", "null"):
+        return False
+    return not any(  # for a free string, "None" may be just what was meant
+        choice.get("type", "string") == "string"
+        and _folded(value) in [_folded(str(option)) for option in choice.get("enum", [value])]
+        for choice in choices
+    )
+
+
+def _choices(schema: Any) -> list[dict[str, Any]]:
+    """Spell a schema out as alternatives that have at most one type each."""
+    if not isinstance(schema, dict):
+        return [{}]
+    if alternatives := schema.get("anyOf") or schema.get("oneOf"):
+        return [choice for alternative in alternatives for choice in _choices(alternative)]
+    if isinstance(schema.get("type"), list):
+        return [schema | {"type": kind} for kind in schema["type"]]
+    return [schema]
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
