@@ -37,7 +37,7 @@ class Validator:
                 "they are not a JSON object, and may have been cut off. "
                 f"Got {_short(given[UNPARSED])}"
             )
-        given = convert(given, {"type": "object"} | self._parameters)
+        given = dict(convert(given, {"type": "object"} | self._parameters))
         known = self._parameters.get("properties", {})
         if not self._takes_any and (extra := [name for name in given if name not in known]):
             takes = ", ".join(known) or "no arguments"
