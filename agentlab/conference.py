@@ -1,0 +1,261 @@
+"""Load, check and search the conference files. data/README.md gives their format."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from agentlab import settings
+from agentlab.errors import AgentlabError
+
+DAYS = ("Day 1", "Day 2")
+LEVELS = ("Beginner", "Intermediate", "Advanced")
+
+_VERSION = 1
+_CLOCK = r"([01]?[0-9]|2[0-3]):([0-5][0-9])"
+# Words that a question has whatever its subject, so a match on one means nothing.
+_FILLER = """
+a about all also am an and any anybody anyone anything are as at attend be by can conference could
+cover covered covering covers d day did discuss discusses do does find for from get give gives
+giving go has have how i if in interested into is it know learn like list ll look looking lumen m me
+more my need of on or please re recommend related s see session sessions should show so some someone
+something speak speaker speakers speaking speaks summit t talk talking talks tell than that the
+their there these they this to topic topics us ve want was we what when where whether which who why
+will with would you your
+"""
+
+
+@dataclass
+class Session:
+    id: str
+    title: str
+    day: str
+    time: str
+    room: str
+    level: str
+    track: str
+    speakers: list[str]
+    abstract: str
+
+    def __post_init__(self) -> None:
+        self.id = tidy_id(self.id)
+        if not re.fullmatch(r"S[0-9]+", self.id):
+            raise ValueError(f"field 'id' is {self.id!r}. Use S and a number, such as S03")
+        try:
+            self.day = one_of("day", self.day, DAYS)
+            self.level = one_of("level", self.level, LEVELS)
+        except AgentlabError as error:  # pydantic notes which entry raised a ValueError
+            raise ValueError(f"field {error}".removesuffix(".")) from None
+        self.time = _tidy_time(self.time)
+
+
+@dataclass
+class Speaker:
+    name: str
+    role: str
+    organisation: str
+    bio: str
+
+
+@dataclass
+class Conference:
+    sessions: list[Session]
+    speakers: list[Speaker]
+    venue: dict[str, str]
+
+
+def load() -> Conference:
+    """Return the conference as the files have it now. A broken file raises AgentlabError."""
+    folder = settings.workshop_root() / "data"
+    if not (folder / "sessions.json").exists():
+        folder = Path(__file__).resolve().parent.parent / "data"
+    sessions_file, speakers_file, venue_file = (
+        folder / f"{name}.json" for name in ("sessions", "speakers", "venue")
+    )
+    sessions: list[Session] = _read(sessions_file, list[Session])
+    speakers: list[Speaker] = _read(speakers_file, list[Speaker])
+    venue: dict[str, str] = _read(venue_file, dict[str, str])
+    _check_unique(sessions_file, "field 'id'", (session.id for session in sessions))
+    _check_unique(speakers_file, "field 'name'", (speaker.name for speaker in speakers))
+    _check_unique(venue_file, "the topic", venue)
+
+    names = {_key(speaker.name): speaker.name for speaker in speakers}
+    for number, session in enumerate(sessions, 1):
+        for name in session.speakers:
+            if _key(name) not in names:
+                raise AgentlabError(
+                    f"{sessions_file}, entry {number} ({session.id!r}): field 'speakers' has "
+                    f"{name!r}, who is not in speakers.json. Fix the name, or add them there."
+                )
+        session.speakers = [names[_key(name)] for name in session.speakers]
+    return Conference(sessions, speakers, {topic.lower(): fact for topic, fact in venue.items()})
+
+
+def tidy_id(text: str) -> str:
+    """Turn "s3", " 03 " or "Session 3" into "S03". Other text comes back as it was."""
+    found = re.fullmatch(r"(?:session ?)?(?:s ?)?([0-9]{1,6})", _plain(text))
+    return f"S{int(found[1]):02}" if found else text
+
+
+def matching(text: str, names: Iterable[str]) -> list[str]:
+    """Return the names that `text` could mean, whatever its case, accents and punctuation.
+
+    A whole name wins over whole words of one, then the starts of words. Last comes a name
+    inside a longer text, as in "wifi password".
+    """
+    names, wanted = list(names), _words(text)
+    if not wanted:
+        return []
+    return (
+        [name for name in names if _key(name) == _key(text)]
+        or [name for name in names if set(wanted) <= set(_words(name))]
+        or [name for name in names if all(f" {word}" in f" {_plain(name)}" for word in wanted)]
+        or [name for name in names if f" {_plain(name)} " in f" {_plain(text)} "]
+    )
+
+
+def one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
+    """Return the choice that `value` spells, whatever its case and spaces."""
+    for choice in choices:
+        if _key(value) == _key(choice):
+            return choice
+    raise AgentlabError(f"{field!r} is {value!r}. Use one of: {', '.join(choices)}.")
+
+
+def search(query: str) -> list[Session]:
+    """Return the sessions that share a word with `query`, best first."""
+    import sqlite3  # its full-text index knows that "tests" and "testing" are one word
+
+    sessions = load().sessions
+    subject = re.sub(r"\bday ?(1|2|one|two)\b", "", _plain(query))
+    words = set(subject.split()) - set(_FILLER.split())
+    words = words - {"ai"} or words  # at an AI conference, "AI" only counts when it stands alone
+    if not words:
+        return []
+    rows = [
+        (index, *map(_plain, (s.title, s.track, s.abstract, " ".join(s.speakers))))
+        for index, s in enumerate(sessions)
+    ]
+    columns = "title, track, abstract, speakers"
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f"CREATE VIRTUAL TABLE s USING fts5({columns}, tokenize=porter)")
+        db.executemany(f"INSERT INTO s (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", rows)
+        hits = db.execute(
+            # The numbers weigh the columns: a word in the title counts for most.
+            "SELECT rowid FROM s WHERE s MATCH ? ORDER BY bm25(s, 4, 2, 1, 3), rowid",
+            [" OR ".join(f'"{word}"' for word in sorted(words))],
+        )
+        return [sessions[index] for (index,) in hits]
+
+
+def _words(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(_words(text))
+
+
+def _key(text: str) -> str:
+    return "".join(_words(text))
+
+
+def _tidy_time(text: str) -> str:
+    if found := re.fullmatch(rf"{_CLOCK}\s*[-\u2013\u2014]\s*{_CLOCK}", text):
+        start, end = f"{found[1]:0>2}:{found[2]}", f"{found[3]:0>2}:{found[4]}"
+        if start < end:
+            return f"{start}-{end}"
+    raise ValueError(f"field 'time' is {text!r}. Give a start and a later end, as in 13:30-14:15")
+
+
+def _read(path: Path, shape: Any) -> Any:
+    from pydantic import ValidationError  # slow to import, so wait until a tool is called
+
+    document = _read_json(path)
+    if not isinstance(document, dict) or not {"version", path.stem} <= document.keys():
+        raise AgentlabError(
+            f'{path} must have the form {{"version": {_VERSION}, "{path.stem}": ...}}. '
+            "See data/README.md."
+        )
+    if document["version"] != _VERSION:
+        raise AgentlabError(
+            f"{path}: field 'version' is {document['version']!r}, but this agentlab reads "
+            f"version {_VERSION}. Correct it, or update agentlab if the file is newer."
+        )
+    entries = document[path.stem]
+    if not entries:
+        raise AgentlabError(f"{path}: field {path.stem!r} is empty. Add at least one entry.")
+    try:
+        return _checker(shape).validate_python(entries)
+    except ValidationError as error:
+        raise AgentlabError(_explain(path, entries, error.errors()[0])) from None
+
+
+def _read_json(path: Path) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        # json would keep the last of two equal keys and silently drop the first.
+        seen: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in seen:
+                raise AgentlabError(
+                    f"{path}: field {key!r} appears twice in the entry that starts with "
+                    f"{pairs[0][0]!r}: {pairs[0][1]!r:.40}. Remove one."
+                )
+            seen[key] = value
+        return seen
+
+    try:
+        return json.loads(path.read_text(encoding="utf-8-sig"), object_pairs_hook=without_repeats)
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}. Restore it from the workshop's data folder"
+    except UnicodeDecodeError:
+        problem = "is not saved as UTF-8. Open it in your editor and save it with that encoding"
+    except (ValueError, RecursionError) as error:
+        problem = f"is not valid JSON ({error}). Check the commas, quotes and brackets there"
+    raise AgentlabError(f"{path} {problem}.")
+
+
+@lru_cache
+def _checker(shape: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape, config={"str_strip_whitespace": True, "str_min_length": 1})
+
+
+def _explain(path: Path, entries: Any, fault: Any) -> str:
+    """Turn one of pydantic's faults into a sentence with the file, the entry and the field."""
+    where, steps = str(path), fault["loc"]
+    if steps and isinstance(steps[0], int):
+        entry = entries[steps[0]]
+        label = entry.get("id", entry.get("name")) if isinstance(entry, dict) else None
+        where += f", entry {steps[0] + 1}" + (f" ({label!r:.40})" if label else "")
+        steps = steps[1:]
+    field = f"field {steps[0] if steps else path.stem!r}"
+    match fault["type"]:
+        case "value_error":
+            problem = str(fault["ctx"]["error"])
+        case "missing":
+            problem = f"{field} is missing. Add it, spelt exactly so"
+        case "string_too_short":
+            problem = f"{field} is blank. Fill it in"
+        case "dataclass_type":
+            problem = "it should be an object with named fields, in { }"
+        case _:
+            problem = f"{field} has {fault['input']!r:.40}. {fault['msg']}"
+    return f"{where}: {problem}. See data/README.md."
+
+
+def _check_unique(path: Path, what: str, values: Iterable[str]) -> None:
+    first: dict[str, int] = {}
+    for number, value in enumerate(values, 1):
+        if (earlier := first.setdefault(_key(value), number)) != number:
+            raise AgentlabError(
+                f"{path}, entry {number}: {what} is {value!r}, the same as in entry {earlier}. "
+                "Change or remove one."
+            )

@@ -1,0 +1,112 @@
+"""The conference tools: five plain functions that a model can ask us to run.
+
+The model never sees this code. It sees each function's name, parameters and docstring, which
+Toolbox (at the bottom) turns into a schema. The docstrings are written for the model to read.
+"""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from agentlab import conference
+from agentlab.registry import Toolbox, ToolError
+
+
+def list_sessions(
+    day: Literal["Day 1", "Day 2"] | None = None,
+    level: Literal["Beginner", "Intermediate", "Advanced"] | None = None,
+) -> list[dict[str, str]]:
+    """List the conference sessions, optionally for one day or level.
+
+    Args:
+        day: Only sessions on this day.
+        level: Only sessions at this level.
+    """
+    sessions = conference.load().sessions
+    if day:
+        wanted = conference.one_of("day", day, conference.DAYS)
+        sessions = [s for s in sessions if s.day == wanted]
+    if level:
+        wanted = conference.one_of("level", level, conference.LEVELS)
+        sessions = [s for s in sessions if s.level == wanted]
+    # The model has to read every word that we return, so a list leaves out the details.
+    return [
+        {"id": s.id, "title": s.title, "day": s.day, "time": s.time, "level": s.level}
+        for s in sessions
+    ]
+
+
+def get_session(session_id: str) -> dict[str, Any]:
+    """Get one session's details: its speakers, room, time and abstract.
+
+    Args:
+        session_id: The session's id, such as S03.
+    """
+    sessions = conference.load().sessions
+    wanted = conference.tidy_id(session_id)
+    for session in sessions:
+        if session.id == wanted:
+            return asdict(session)
+    # An error goes back to the model too. A good one tells it what to try next.
+    ids = sorted(s.id for s in sessions)
+    raise ToolError(
+        f"There is no session {session_id!r}. Ids run from {ids[0]} to {ids[-1]}. "
+        "Use list_sessions or search_sessions to find the right one."
+    )
+
+
+def search_sessions(query: str) -> list[dict[str, Any]]:
+    """Find sessions about a topic, best match first.
+
+    Args:
+        query: A few keywords, such as privacy.
+    """
+    return [
+        {
+            "id": s.id,
+            "title": s.title,
+            "day": s.day,
+            "time": s.time,
+            "room": s.room,
+            "speakers": s.speakers,
+        }
+        for s in conference.search(query)[:5]
+    ]
+
+
+def get_speaker(name: str) -> dict[str, Any]:
+    """Get a speaker's role, organisation, bio and sessions.
+
+    Args:
+        name: The speaker's full name, or part of it.
+    """
+    summit = conference.load()
+    speakers = {speaker.name: speaker for speaker in summit.speakers}
+    found = conference.matching(name, speakers)
+    if not found:
+        raise ToolError(f"There is no speaker {name!r}. The speakers are: {', '.join(speakers)}.")
+    if len(found) > 1:
+        raise ToolError(f"{name!r} could be {' or '.join(found)}. Give the full name.")
+    speaker = speakers[found[0]]
+    talks = [{"id": s.id, "title": s.title} for s in summit.sessions if speaker.name in s.speakers]
+    return {**asdict(speaker), "sessions": talks}
+
+
+def get_venue_info(topic: str | None = None) -> dict[str, str]:
+    """Get practical facts about the conference venue.
+
+    Args:
+        topic: One word, such as address, hours, wifi, lunch, parking or tickets. Omit for all.
+    """
+    venue = conference.load().venue
+    if not topic:
+        return venue
+    found = conference.matching(topic, venue)
+    if not found:
+        raise ToolError(f"There is nothing on {topic!r}. The topics are: {', '.join(venue)}.")
+    return {name: venue[name] for name in found}
+
+
+TOOLBOX = Toolbox([list_sessions, get_session, search_sessions, get_speaker, get_venue_info])
+
+SCHEMAS = TOOLBOX.schemas  # what we send to the model, so that it knows what it can ask for
+execute = TOOLBOX.execute  # execute(name, arguments) runs one call and returns JSON text
