@@ -1,0 +1,146 @@
+"""Answer a request by replaying a script against the history. Nothing is kept between requests."""
+
+import json
+import re
+from collections.abc import Generator
+from itertools import count
+from typing import Any
+
+from agentlab.servers.loopback import Json
+from agentlab.servers.practice import rules
+from agentlab.servers.practice.script import Answer, Call, Script, ToolFailed, Turn, find, known
+
+Round = list[tuple[str, Any]]  # each call's tool name and parsed result
+
+_VAGUE = """a an and anything data do does function get gets handle handles helper info information
+it misc some something stuff the thing things this todo tool useful various"""
+
+
+def respond(request: Json) -> Json:
+    """Return the assistant's next message, or raise Refusal if the request is malformed."""
+    rules.check(request)
+    messages = request["messages"]
+    reply = _next_step(request)
+    if isinstance(reply, list):
+        return {"role": "assistant", "content": None, "tool_calls": _with_ids(reply, messages)}
+    message = {"content": reply} if isinstance(reply, str) else reply
+    return {**message, "role": "assistant", "content": f"[scripted] {message.get('content') or ''}"}
+
+
+def _next_step(request: Json) -> list[Call] | Answer:
+    messages = request["messages"]
+    start = _question_at(messages)
+    found = None if start is None else find(messages[start]["content"])
+    if start is None or found is None:
+        examples = "".join(f"\n- {each.example}" for each in known())
+        return f"I am a script, not a language model. I only know questions like these:{examples}"
+    script, slots = found
+    rounds = _rounds(messages[start:])
+    offered = [] if request.get("tool_choice") == "none" else request.get("tools") or []
+    usable = {each["function"]["name"] for each in offered if not _is_vague(each["function"])}
+    # Tools already called still count, so that a replay takes the same branches as before.
+    called = {name for each in rounds for name, _ in each}
+    turn = Turn(request, slots, messages[:start], frozenset(usable | called))
+
+    step = _replay(script, turn, rounds)
+    if not isinstance(step, list):
+        return step
+    missing = sorted({name for name, _ in step} - usable)
+    if not missing:
+        return step
+    if rounds:
+        return _report("I could not finish with the tools on offer. So far:", rounds)
+    if not offered and script.guess:
+        return script.guess.format_map(slots)
+    if any(each["function"]["name"] == missing[0] for each in offered):
+        return f"I passed over {missing[0]}: its description does not say what it is for."
+    return f"I would need a tool named {missing[0]} for that, and none was offered."
+
+
+def _replay(script: Script, turn: Turn, rounds: list[Round]) -> list[Call] | Answer:
+    play = script.function(turn)
+    if not isinstance(play, Generator):
+        return play
+    try:
+        calls = next(play)
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+    for each in rounds:
+        if [name for name, _ in calls] != [name for name, _ in each]:
+            return _report("These are not the calls in my script. They gave:", rounds)
+        results = [result for _, result in each]
+        try:
+            failed = any(map(_is_error, results))
+            calls = play.throw(ToolFailed(results)) if failed else play.send(results)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        except ToolFailed:
+            return _report("A tool reported an error.", [each])
+        except (LookupError, TypeError, AttributeError, ValueError):  # a learner's own tool
+            return _report("A result does not have the shape that my script expects.", [each])
+    return calls
+
+
+def _question_at(messages: list[Json]) -> int | None:
+    """Find the last question, looking past a loop's "answer now" after a tool's result."""
+    for index in reversed(range(len(messages))):
+        if messages[index]["role"] == "user":
+            interrupts = index > 0 and messages[index - 1]["role"] == "tool"
+            if not interrupts or find(messages[index]["content"]):
+                return index
+    return None
+
+
+def _rounds(messages: list[Json]) -> list[Round]:
+    rounds = []
+    for index, message in enumerate(messages):
+        if message["role"] == "assistant" and (calls := message.get("tool_calls")):
+            results = {m["tool_call_id"]: m["content"] for m in messages[index + 1 :][: len(calls)]}
+            rounds.append([(c["function"]["name"], _parse(results[c["id"]])) for c in calls])
+    return rounds
+
+
+def _parse(content: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return content
+
+
+def _is_error(result: Any) -> bool:
+    return isinstance(result, dict) and "error" in result
+
+
+def _is_vague(function: Json) -> bool:
+    words = set(re.findall(r"\w+", (function.get("description") or "").lower()))
+    return bool(words) and words <= set(_VAGUE.split())
+
+
+def _report(opening: str, rounds: list[Round]) -> str:
+    lines = (f"- {name}: {_gist(result)}" for each in rounds for name, result in each)
+    return "\n".join([opening, *dict.fromkeys(lines)])
+
+
+def _gist(result: Any) -> str:
+    if _is_error(result):
+        return str(result["error"])
+    if isinstance(result, dict) and "title" in result:
+        return f"{result.get('id', '')} {result['title']}".strip()
+    if isinstance(result, list):
+        if len(result) > 5:
+            return f"{len(result)} results"
+        return "; ".join(map(_gist, result)) or "nothing found"
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+
+def _with_ids(calls: list[Call], messages: list[Json]) -> list[Json]:
+    taken = {m["tool_call_id"] for m in messages if m["role"] == "tool"}
+    ids = (f"call_{number}" for number in count(1) if f"call_{number}" not in taken)
+    return [
+        {
+            "id": next(ids),
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)},
+        }
+        for name, arguments in calls
+    ]
