@@ -1,13 +1,14 @@
 """The models that can be fetched by name, and where their files are kept."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentlab import settings
 from agentlab.errors import LLMError
 
-USE_PRACTICE = "To go on with the scripted practice model, put this line in .env:\n" + (
-    "AGENTLAB_PROVIDER=practice"
+USE_PRACTICE = (
+    "To go on with the scripted practice model, put this line in .env:\nAGENTLAB_PROVIDER=practice"
 )
 
 
@@ -95,7 +96,7 @@ def find(wanted: str | None) -> Model:
 
 
 def _own_file(wanted: str) -> Model:
-    path = Path(wanted).expanduser()
+    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 (Path's raises on an unknown user)
     try:
         if not path.is_file():
             path = settings.workshop_root() / path

@@ -40,6 +40,9 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     params.n_ctx = model.context
     params.n_predict = model.longest_reply
     params.cache_ram_mib = 0  # the default keeps up to 8 GB of old prompts
+    # Two slots share the context, so one request without tools does not push the long prompt
+    # with tools out of the cache. Reading that again is the slowest thing the server does.
+    params.n_parallel, params.kv_unified, params.slot_prompt_similarity = 2, True, 0.5
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
     for name, value in model.sampling.items():
         setattr(params.sampling, name, value)
@@ -47,7 +50,7 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     params.use_jinja = True
     params.enable_reasoning = 0  # a request's chat_template_kwargs can turn it on
     if model.template:
-        params.chat_template = Path(__file__).with_name(model.template).read_text("utf-8")
+        params.chat_template = (Path(__file__).parent / model.template).read_text("utf-8")
     return params
 
 
