@@ -7,3 +7,7 @@ class AgentlabError(Exception):
 
 class LLMError(AgentlabError):
     """No usable reply came from the model, or it could not be asked at all."""
+
+
+class ToolError(AgentlabError):
+    """Raise this in a tool to send the model an error that it can act on."""

@@ -1,16 +1,13 @@
 """Turn functions into tools, and run the calls that a model asks for."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
 from agentlab import concurrency, pyfile
-from agentlab.errors import AgentlabError
-from agentlab.schema import result
+from agentlab.errors import AgentlabError, ToolError
 from agentlab.schema.definition import Tool
-from agentlab.schema.validate import BadArguments
+from agentlab.schema.pending import Pending
 
 __all__ = ["ToolError", "Toolbox", "discover", "tool"]
 
@@ -18,10 +15,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Schema = dict[str, Any]
 Approve = Callable[[str, dict[str, Any]], Any]  # (name, arguments) -> True to let the call run
-
-
-class ToolError(AgentlabError):
-    """Raise this in a tool to send the model an error that it can act on."""
 
 
 @overload
@@ -51,6 +44,11 @@ class Toolbox:
         self._tools: dict[str, Tool[..., Any]] = {}
         self._limit = max_result_chars
         for function in functions:
+            if not callable(function):
+                raise AgentlabError(
+                    f"A tool is a function, not a {type(function).__name__}. "
+                    "Pass the functions themselves, not their names or schemas."
+                )
             new = function if isinstance(function, Tool) else tool(function)
             try:
                 name = new.schema["function"]["name"]
@@ -73,79 +71,19 @@ class Toolbox:
     def execute(self, name: str, arguments: Any, approve: Approve | None = None) -> str:
         """Run one call and return its result as JSON. Any fault is {"error": "..."}."""
         call = self._prepare(name, arguments)
-        if call.awaits_approval and approve:
-            call.approved = concurrency.wait_for(approve(name, call.arguments)) is True
+        if call.needs_approval and approve:
+            call.decide(concurrency.wait_for(approve(name, call.arguments)))
         return call.run()
 
     async def aexecute(self, name: str, arguments: Any, approve: Approve | None = None) -> str:
         """Like `execute`, without blocking the event loop."""
         call = self._prepare(name, arguments)
-        if call.awaits_approval and approve:
-            call.approved = await concurrency.settled(approve(name, call.arguments)) is True
+        if call.needs_approval and approve:
+            call.decide(await concurrency.settled(approve(name, call.arguments)))
         return await call.arun()
 
-    def _prepare(self, name: str, arguments: Any) -> "_Call":
-        call = _Call(name, self._limit, self._tools.get(name))
-        if call.tool is None:
-            names = ", ".join(self._tools) or "none"
-            call.problem = f"There is no tool named {name!r}. The tools are: {names}."
-            return call
-        try:
-            call.arguments = call.tool._validator.as_json(arguments)
-            call.values = call.tool._validator.as_python(call.arguments)
-        except BadArguments as error:
-            call.problem = f"Bad arguments for {name}: {error}."
-        except Exception as error:  # from a validator on one of the tool's own types
-            call.problem = call.describe(error)
-        return call
-
-
-@dataclass
-class _Call:
-    """One call on its way through: checked, then approved if need be, then run."""
-
-    name: str
-    limit: int
-    tool: Tool[..., Any] | None
-    arguments: dict[str, Any] = field(default_factory=dict)  # as JSON, to show to a person
-    values: dict[str, Any] = field(default_factory=dict)  # as the function takes them
-    problem: str | None = None
-    approved: bool = False
-
-    @property
-    def awaits_approval(self) -> bool:
-        return bool(self.tool and self.tool.needs_approval and not (self.problem or self.approved))
-
-    def run(self) -> str:
-        try:
-            return result.encode(concurrency.wait_for(self._start()), self.limit)
-        except (Exception, SystemExit) as error:
-            return self.error(self.describe(error))
-
-    async def arun(self) -> str:
-        import asyncio  # slow to import, and most lessons never need it
-
-        if not (self.tool and inspect.iscoroutinefunction(self.tool.function)):
-            return await asyncio.wrap_future(concurrency.in_thread(self.run))
-        try:
-            return result.encode(await self._start(), self.limit)
-        except (Exception, SystemExit) as error:
-            return self.error(self.describe(error))
-
-    def _start(self) -> Any:
-        if self.problem or not self.tool:
-            raise ToolError(self.problem)
-        if self.awaits_approval:
-            raise ToolError(f"{self.name} did not run: it needs approval, and none was given.")
-        return self.tool(**self.values)
-
-    def error(self, text: str) -> str:
-        return result.encode({"error": text}, self.limit)
-
-    def describe(self, error: BaseException) -> str:
-        if isinstance(error, AgentlabError):
-            return str(error)
-        return f"{self.name} failed in its own code: {type(error).__name__}: {error}"
+    def _prepare(self, name: str, arguments: Any) -> Pending:
+        return Pending(name, arguments, self._tools, self._limit)
 
 
 def discover(*folders: str | Path) -> Toolbox:

@@ -154,6 +154,10 @@ def _checked(name: str, value: Any) -> Any:
         if str(value).lower() in ("full", "low", "off"):
             return value.lower()
         expected = "full, low or off"
+    elif name == "tool_choice":
+        if isinstance(value, str):
+            return value.lower() if value.lower() in ("auto", "none", "required") else value
+        expected = "auto, none, required or a tool's name"
     elif name in _NUMBERS:
         kind, lowest, highest, expected = _NUMBERS[name]
         try:

@@ -1,1 +1,1 @@
-"""JSON Schema for tools: derive it from a function, and hold a model's arguments to it."""
+"""The machinery under `registry.py`: derive a schema, check a call against it, and run it."""

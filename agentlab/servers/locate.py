@@ -1,0 +1,56 @@
+"""Find the server that the settings name, and start it if it is one of ours."""
+
+from agentlab.errors import LLMError
+from agentlab.settings import Settings
+from agentlab.wire import models, server
+from agentlab.wire.models import Health
+from agentlab.wire.server import Server
+
+# Each of our own servers is imported only when it is chosen.
+
+
+def locate(config: Settings) -> Server:
+    if config.provider == "practice":
+        from agentlab.servers import practice
+
+        scripted = practice.serve()
+        about = "the practice model (scripted: it is not a language model)"
+        return Server("practice", scripted.base_url, scripted.model, description=about)
+    if config.provider == "builtin":
+        from agentlab.servers import builtin
+
+        _refuse_address(config)
+        running = builtin.ensure_running(config.model)
+        about = f"{running.label} (built in, on this computer)"
+        return Server("builtin", running.base_url, running.model, running.api_key, {}, about)
+    return models.resolve(server.from_settings(config))
+
+
+def health(config: Settings) -> Health:
+    """Report on the server without loading or downloading a model."""
+    if config.provider == "practice":
+        return Health("ready", locate(config).label)
+    if config.provider == "builtin":
+        return _builtin_health(config)
+    return models.health(server.from_settings(config))
+
+
+def _builtin_health(config: Settings) -> Health:
+    from agentlab.servers import builtin
+
+    _refuse_address(config)
+    status = builtin.status(config.model)
+    if status.state == "not downloaded":
+        return Health("no_model", f"{status.label} is not downloaded. Run `agentlab model pull`.")
+    if status.state == "loading":
+        return Health("loading", f"{status.label} is loading.")
+    when = "" if status.state == "ready" else " (it starts with the first question)"
+    return Health("ready", status.label + when)
+
+
+def _refuse_address(config: Settings) -> None:
+    if config.base_url:
+        raise LLMError(
+            f"AGENTLAB_BASE_URL names a server, but AGENTLAB_PROVIDER={config.provider} runs its "
+            "own. Take one of the two out of .env."
+        )

@@ -1,0 +1,180 @@
+"""Turn each way that a request can fail into one plain message with the next step."""
+
+import contextlib
+import email.utils
+import json
+import math
+import re
+import time
+from typing import Any
+
+import httpx
+
+from agentlab.errors import LLMError
+from agentlab.wire.providers import PROVIDERS
+from agentlab.wire.server import Server
+
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
+_CONTEXT = (
+    r"context[ _](length|size|window)|maximum context|prompt is too long|too many tokens"
+    r"|reduce the length|exceeds the maximum number of tokens|no user query found"
+)
+_CREDIT = r"insufficient[ _](quota|balance|credits?|funds)|credit balance"
+_KEY = r"(invalid|incorrect|valid)[ _](x-)?api[ _-]key|api[ _]key[ _](not valid|invalid)"
+_NO_TOOLS = (
+    r"(not support|no endpoints found that support) (tool|function)"
+    r"|tool(s| use| calling)`? (is|are) not supported|--enable-auto-tool-choice|--jinja"
+)
+_NO_MODEL = (
+    r"model_not_found|deploymentnotfound|(invalid|unknown|not a valid|no) model"
+    r"|\bmodels?\b.{0,120}(not found|not exist|decommissioned)|not_found_error.{0,40}model"
+)
+
+
+class Fault(LLMError):
+    """An LLMError that also knows whether another try could help."""
+
+    transient = False
+    wait: float | None = None  # how long the server asked us to wait
+    status = 0
+    words = ""  # what the server itself said
+
+
+def from_httpx(error: httpx.HTTPError, server: Server) -> Fault:
+    if isinstance(error, httpx.HTTPStatusError):
+        return from_response(error.response, error.response.text, server)
+    words, advice = str(error) or type(error).__name__, PROVIDERS[server.provider].start_advice
+    if isinstance(error, httpx.ProxyError):
+        problem = f"Your proxy would not connect to {server.place}. Check HTTPS_PROXY."
+        return _fault(server, problem, words)
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        problem = f"Cannot reach {server.place}. {advice}"
+        return _fault(server, problem, words, transient=not server.is_local and "SSL" not in words)
+    if isinstance(error, httpx.TimeoutException):
+        problem = f"No reply came in time from {server.place}. Allow a longer timeout"
+        return _fault(server, f"{problem} (AGENTLAB_TIMEOUT, in seconds).", words)
+    if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
+        return cut_short(server, words)
+    return _fault(server, f"The request to {server.place} failed. Check its address.", words)
+
+
+def cut_short(server: Server, words: str = "") -> Fault:
+    problem = (
+        f"The reply from {server.place} was cut off before its end. "
+        "Ask again. If it keeps happening, look at the server's log and your network."
+    )
+    return _fault(server, problem, words, transient=True)
+
+
+def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
+    """Explain a body that is not a reply, whatever status it came with."""
+    text = server.without_key(text)  # before any cut, which could leave half of a key behind
+    details = _details(text)
+    codes = [details.get("status_code"), details.get("code")] if response.is_success else []
+    status = next((c for c in codes if type(c) is int and c >= 400), response.status_code)
+    is_page = not details and bool(re.match(r"\s*<", text))
+    words = _words(details) or (_page_text(text) if is_page else text)
+    if response.is_redirect:
+        words = f"Redirect to {response.headers.get('Location', '').partition('?')[0]}"
+    clues = f"{details.get('type')} {details.get('code')} {words}"
+    problem, transient = _diagnose(status, clues, is_page, server)
+    fault = _fault(server, problem, words, transient, source=f"It said (HTTP {status})")
+    fault.status = status
+    fault.wait = 0 if "tool_use_failed" in clues else _asked_wait(response.headers, text)
+    return fault
+
+
+def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[str, bool]:
+    """Return what went wrong with what to do about it, and whether it may pass by itself."""
+    row, place = PROVIDERS[server.provider], server.place
+
+    def mentions(pattern: str) -> bool:
+        return bool(re.search(pattern, clues, re.IGNORECASE))
+
+    if is_page or status == 407:
+        return (
+            f"A web page came back instead of a reply from {place}. A proxy or a wifi sign-in "
+            "page may be in the way: try a browser, then check AGENTLAB_BASE_URL.",
+            status in _TRANSIENT_STATUSES,
+        )
+    if status == 402 or mentions(_CREDIT):
+        return f"Your account with {place} is out of credit. Add some, or switch provider.", False
+    if status in (401, 403) or mentions(_KEY):
+        variables = " or ".join(filter(None, [row.key_variable, "AGENTLAB_API_KEY"]))
+        return f"Access was refused by {place}. Check the API key: {variables} in .env.", False
+    if status != 429 and (status == 413 or mentions(_CONTEXT)):
+        advice = f"Start a new one, or make tool results shorter. {row.context_advice}".strip()
+        return f"The conversation is too long for the context of {server.model}. {advice}", False
+    if mentions(_NO_TOOLS):
+        return (
+            f"{server.model} cannot use tools there. Choose a model that can (AGENTLAB_MODEL).",
+            False,
+        )
+    if mentions("tool_use_failed"):
+        return f"{server.model} wrote a tool call that {place} rejected. Ask again.", True
+    if status != 503 and mentions(_NO_MODEL):
+        return f"There is no model {server.model!r} on {place}. Check AGENTLAB_MODEL.", False
+    if status == 429:
+        return f"You have hit a rate limit on {place}. Wait a little, then ask again.", True
+    if status in _TRANSIENT_STATUSES:
+        return f"There is a fault on {place}, or it is busy or loading. Ask again soon.", True
+    if status in (404, 405) or 300 <= status < 400 or mentions("unexpected endpoint"):
+        advice = "Check AGENTLAB_BASE_URL: /v1 may be missing from its end, or be there twice."
+        return f"There is no chat service at {server.base_url}. {advice}", False
+    if status < 300:
+        advice = "Ask again, then check AGENTLAB_BASE_URL: /v1 may be missing from its end."
+        return f"What came from {place} is not a chat reply. {advice}", False
+    return f"The request was rejected by {place}. Run with --wire to see what was sent.", False
+
+
+def _fault(
+    server: Server, problem: str, words: str, transient: bool = False, source: str = "Details"
+) -> Fault:
+    # Providers quote a wrong key with its middle starred out. Its ends are still a part of it.
+    words = re.sub(r"[\w-]+\*{4,}[\w-]*", "[key hidden]", server.without_key(words)[:2000])
+    words = " ".join(words.split())[:600]
+    fault = Fault(f"{problem}\n{source}: {words}" if words else problem)
+    fault.transient, fault.words = transient, words
+    return fault
+
+
+def _details(text: str) -> dict[str, Any]:
+    """Find the error object, which may be inside a list, at the top level, or a bare string."""
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    body = body[0] if isinstance(body, list) and body else body
+    if not isinstance(body, dict):
+        return {}
+    error = body.get("error") or body
+    return error if isinstance(error, dict) else {"message": body.get("message") or error}
+
+
+def _words(details: dict[str, Any]) -> str:
+    metadata = details.get("metadata")
+    parts = [
+        details.get("message") or details.get("detail"),
+        metadata.get("raw") if isinstance(metadata, dict) else None,
+        details.get("failed_generation") and f"The model wrote: {details['failed_generation']}",
+    ]
+    return " ".join(str(part) for part in parts if part)
+
+
+def _page_text(page: str) -> str:
+    return re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)|<[^>]*>?", " ", page[:20_000])
+
+
+def _asked_wait(headers: httpx.Headers, text: str) -> float | None:
+    in_body = re.search(r'"retryDelay":\s*"([\d.]+)s"', text)  # Gemini sends no header
+    after = headers.get("Retry-After", "")
+    for value, unit in (
+        (headers.get("Retry-After-Ms"), 0.001),
+        (after, 1),
+        (in_body and in_body[1], 1),
+    ):
+        with contextlib.suppress(ValueError):
+            if value and math.isfinite(seconds := float(value) * unit):
+                return max(0, seconds)
+    date = email.utils.parsedate_tz(after)
+    return max(0, email.utils.mktime_tz(date) - time.time()) if date else None

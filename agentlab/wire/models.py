@@ -1,0 +1,99 @@
+"""Ask a server which models it has: to find one by name, and to tell whether it is ready."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import httpx
+
+from agentlab.errors import LLMError
+from agentlab.wire import clients, faults
+from agentlab.wire.providers import PROVIDERS
+from agentlab.wire.server import Server
+
+_resolved: dict[tuple[str, str], str] = {}
+
+
+@dataclass(frozen=True)
+class Health:
+    state: Literal["ready", "loading", "no_model", "unreachable", "refused"]
+    detail: str
+
+
+def resolve(server: Server) -> Server:
+    """Return the server with its model's full name. Only local servers are asked, and once."""
+    if PROVIDERS[server.provider].kind == "hosted":
+        if not server.model:
+            raise LLMError(f"Set AGENTLAB_MODEL in .env to your deployment on {server.place}.")
+        return server
+    if server.model and server.provider == "custom" and not server.is_local:
+        return server
+    key = (server.base_url, server.model)
+    if key not in _resolved:
+        try:
+            _resolved[key] = _match(server, list(_listing(server)))
+        except faults.Fault as fault:
+            if not server.model:
+                raise
+            if fault.transient or not fault.status:
+                return server  # the chat request will wait for it, or explain what is wrong
+            _resolved[key] = server.model  # this server keeps no list, so trust the name
+    return replace(server, model=_resolved[key])
+
+
+def health(server: Server) -> Health:
+    try:
+        states = _listing(server)
+        if PROVIDERS[server.provider].kind == "local":
+            server = replace(server, model=_match(server, list(states)))
+    except faults.Fault as fault:
+        if fault.status == 503 and "loading" in fault.words.lower():
+            return Health("loading", f"A model is loading on {server.place}.")
+        return Health("refused" if fault.status in (401, 402, 403) else "unreachable", str(fault))
+    except LLMError as error:
+        return Health("no_model", str(error))
+    if states.get(server.model) in ("loading", "downloading"):
+        return Health("loading", f"{server.label} is loading.")
+    # A hosted list gives dated names for an alias, and puts a prefix on some.
+    if not server.model or not any(server.model in name for name in states):
+        return Health(
+            "no_model", f"{server.place} does not list {server.model!r}. Check AGENTLAB_MODEL."
+        )
+    return Health("ready", server.label)
+
+
+def _listing(server: Server) -> dict[str, str | None]:
+    """Return each model's name, with its state where the server gives one."""
+    try:
+        response = clients.client_for(server).get(
+            f"{server.base_url}/models", headers=server.headers, timeout=10
+        )
+        response.raise_for_status()
+    except httpx.HTTPError as error:
+        raise faults.from_httpx(error, server) from None
+    try:
+        return {
+            str(model["id"]): state.get("value")
+            if isinstance(state := model.get("status"), dict)
+            else None
+            for model in response.json()["data"] or []  # Ollama sends null for none
+        }
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise faults.from_response(response, response.text, server) from None
+
+
+def _match(server: Server, names: list[str]) -> str:
+    if server.model in names:
+        return server.model
+    if not names:
+        raise LLMError(f"There is no model on {server.place}. Download or load one there first.")
+    wanted = server.model.lower()
+    exact = [name for name in names if name.lower() in (wanted, f"{wanted}:latest")]
+    matches = exact or [name for name in names if wanted in name.lower()]
+    if len(matches) == 1:
+        return matches[0]
+    if not wanted:
+        problem = "There are several models"
+    else:
+        problem = f"{server.model!r} matches {'several models' if matches else 'no model'}"
+    choices = ", ".join(sorted(matches or names))
+    raise LLMError(f"{problem} on {server.place}. Set AGENTLAB_MODEL to one of: {choices}.")

@@ -1,0 +1,154 @@
+"""Make one tidy assistant message out of whatever a server sent."""
+
+import itertools
+import json
+import logging
+import re
+from typing import Any
+
+from agentlab.errors import LLMError
+from agentlab.schema.convert import UNPARSED, parse_arguments
+from agentlab.wire import text
+
+Json = dict[str, Any]
+
+log = logging.getLogger("agentlab")
+
+# Fields that we rebuild, and fields that the servers which send them refuse to take back.
+_NOT_COPIED = {
+    "role",
+    "content",
+    "tool_calls",
+    "function_call",
+    "channel",
+    "executed_tools",
+    "_thought",
+}
+
+
+class Reply(Json):
+    """The assistant's message. It is a dict; what must not be sent back is in attributes."""
+
+    finish_reason: str | None = None
+    usage: Json
+    reasoning: str = ""
+    raw: Json  # the message as the server sent it
+    _origin: str = ""
+
+
+def content_parts(content: Any) -> tuple[str, str]:
+    """Return the text and the reasoning in a content that may be a list of parts."""
+    if not isinstance(content, list):
+        return content or "", ""
+    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+    thoughts = [part for part in parts if part.get("type") in ("thinking", "reasoning")]
+    return (
+        "".join(p.get("text") or p.get("refusal") or "" for p in parts if p not in thoughts),
+        "".join(content_parts(p.get("thinking") or p.get("text"))[0] for p in thoughts),
+    )
+
+
+def server_reasoning(message: Json) -> str:
+    """Return the reasoning that the server has already set apart."""
+    fields = (message.get(name) for name in ("reasoning_content", "reasoning", "_thought"))
+    found = next((value for value in fields if value and isinstance(value, str)), "")
+    return found or content_parts(message.get("content"))[1]
+
+
+def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking: bool) -> Reply:
+    """Read a reply's body. `expect_thinking`: the prompt may have ended in an open <think>."""
+    choice = body["choices"][0]
+    raw, finish_reason = choice["message"], choice.get("finish_reason")
+    cut_off = finish_reason == "length"
+    calls = list(raw.get("tool_calls") or [])
+    if not calls and raw.get("function_call"):
+        calls = [{"function": raw["function_call"]}]
+
+    thought = server_reasoning(raw)
+    opened = False if thought else (expect_thinking and cut_off) or None
+    content = content_parts(raw.get("content"))[0] or raw.get("refusal") or ""
+    parts = text.split(content, {} if calls else offered, opened)
+    if parts.untagged:
+        log.warning("The model wrote a tool call as plain text. It was read as a call.")
+    if calls and cut_off and not (calls[-1].get("function") or {}).get("arguments"):
+        # Blank arguments usually mean "none", but here the model never got to write them.
+        function = (calls[-1].get("function") or {}) | {"arguments": {UNPARSED: ""}}
+        calls[-1] = calls[-1] | {"function": function}
+    calls += [{"function": call} for call in parts.calls]
+
+    # Beside calls, one server refuses "" and another null, so give back the one that it sent.
+    reply = Reply(
+        role="assistant", content=parts.answer or ("" if raw.get("content") == "" else None)
+    )
+    if calls:
+        reply["tool_calls"] = _tidy_calls(calls, offered, used_ids)
+    reply |= {k: v for k, v in raw.items() if k not in _NOT_COPIED and v not in (None, [])}
+    reply.finish_reason, reply.raw = finish_reason, raw
+    reply.usage = body.get("usage") or {}
+    reply.reasoning = (thought or parts.reasoning).strip()
+    if not calls and not parts.answer.strip():
+        raise LLMError(_why_empty(reply))
+    if cut_off:
+        log.warning(
+            "The reply was cut off at the token limit (AGENTLAB_MAX_TOKENS, or the context)."
+        )
+    elif finish_reason == "content_filter":
+        log.warning("The reply was cut off by the provider's content filter.")
+    return reply
+
+
+def _tidy_calls(calls: list[Json], offered: text.Offered, used_ids: set[str]) -> list[Json]:
+    taken = used_ids | {call.get("id") for call in calls}
+    spare_ids = (new for n in itertools.count(1) if (new := f"call{n:05}") not in taken)
+    tidy, seen = [], set(used_ids)
+    for call in calls:
+        function, call_id = call.get("function") or {}, call.get("id")
+        if not call_id or not isinstance(call_id, str) or call_id in seen:
+            call_id = next(spare_ids)
+        seen.add(call_id)
+        arguments = function.get("arguments")
+        arguments = parse_arguments(
+            arguments if isinstance(arguments, str) else json.dumps(arguments)
+        )
+        function = {
+            "name": _valid_name(str(function.get("name") or ""), offered),
+            "arguments": json.dumps(arguments, ensure_ascii=False),
+        }
+        own = {
+            k: v
+            for k, v in call.items()
+            if k not in ("id", "type", "function", "index") and v is not None
+        }
+        tidy.append({"id": call_id, "type": "function", "function": function} | own)
+    return tidy
+
+
+def _valid_name(name: str, offered: text.Offered) -> str:
+    """Return a name that servers take back. A wrong name never turns into a real tool's."""
+    bare = name.partition("<|")[0].strip().removeprefix("functions.")
+    if bare in offered:
+        return bare
+    valid = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "unnamed"
+    return f"invalid_{valid}"[:64] if valid in offered else valid
+
+
+def _why_empty(reply: Reply) -> str:
+    if reply.finish_reason == "content_filter":
+        return "The provider's content filter blocked the reply. Put the question another way."
+    if reply.finish_reason == "length":
+        when = "while it was still thinking" if reply.reasoning else "before it wrote any answer"
+        return (
+            f"The model was cut off at the token limit {when}. Raise AGENTLAB_MAX_TOKENS or the "
+            "server's context length, or set AGENTLAB_THINKING to low or off."
+        )
+    if re.search("<tool_call>|<function=", reply.reasoning):
+        return (
+            "The model wrote a tool call inside its reasoning, where calls are never run, and "
+            "gave no answer. Ask again, or set AGENTLAB_THINKING=off."
+        )
+    if reply.reasoning:
+        return "The model gave reasoning but no answer. Ask again, or set AGENTLAB_THINKING=off."
+    return (
+        "The model's reply was empty. Ask again. If that does not help, the conversation may be "
+        "too long for the model's context length."
+    )

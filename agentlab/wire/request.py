@@ -1,0 +1,118 @@
+"""Write the body of a request, with only what this provider accepts."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from agentlab.errors import LLMError
+from agentlab.settings import Settings
+from agentlab.wire import providers
+from agentlab.wire.providers import Json, Provider
+from agentlab.wire.server import Server
+
+_MESSAGE_FIELDS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
+_CALL_FIELDS = frozenset({"id", "type", "function"})
+
+
+def thinking_level(server: Server, config: Settings) -> str | None:
+    return config.thinking or providers.PROVIDERS[server.provider].default_thinking
+
+
+def build(
+    server: Server, config: Settings, messages: Sequence[Json], tools: Sequence[Json], stream: bool
+) -> Json:
+    thinking = thinking_level(server, config)
+    rules = providers.rules_for(server.provider, server.model, thinking)
+    body: Json = {"model": server.model, "messages": _history(messages, server, rules)}
+    if stream:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    if thinking:
+        body |= rules.thinking.get(thinking, {})
+        if thinking not in rules.thinking:
+            say_once(f"{server.model} cannot think, so thinking={thinking} has no effect.")
+        elif thinking == "off" and rules.thinking["off"] == rules.thinking.get("low"):
+            say_once(f"{server.model} cannot stop thinking, so it is set to low.")
+    if providers.GRANITE.search(server.model):
+        body |= providers.GRANITE_SAMPLING
+        body[rules.length_field] = providers.GRANITE_BUDGETS[thinking or "full"]
+    if config.max_tokens:
+        body[rules.length_field] = config.max_tokens
+    for name, value in (("temperature", config.temperature), ("top_p", config.top_p)):
+        if value is not None and rules.takes_sampling:
+            body[name] = value
+        elif value is not None:
+            say_once(f"{server.model} takes no {name} here, so it is left out.")
+    return body | _tools(tools, config.tool_choice, rules)
+
+
+def forced_tool(choice: str | None) -> str | None:
+    """Return the tool's name, if `tool_choice` is one."""
+    return None if choice in (None, "auto", "none", "required") else choice
+
+
+@cache
+def say_once(notice: str) -> None:
+    logging.getLogger("agentlab").warning(notice)
+
+
+def _tools(tools: Sequence[Json], choice: str | None, rules: Provider) -> Json:
+    if not tools or choice == "none":  # leaving them out is the one way that all servers obey
+        return {}
+    if choice in (None, "auto"):
+        return {"tools": list(tools)}
+    if name := forced_tool(choice):
+        tools = [tool for tool in tools if schema_name(tool) == name]
+        if not tools:
+            raise LLMError(
+                f"tool_choice is {name!r}. Set it to auto, none, required, "
+                "or the name of an offered tool."
+            )
+    if rules.forcing == "nothing":
+        say_once(f"{rules.title} cannot be made to call a tool here, so it may answer without one.")
+        return {"tools": list(tools)}
+    named = {"type": "function", "function": {"name": name}}
+    return {
+        "tools": list(tools),
+        "tool_choice": named if name and rules.forcing == "named" else "required",
+    }
+
+
+def schema_name(tool: Any) -> str | None:
+    """Return a tool's name. A malformed schema has none, and is the server's to reject."""
+    function = tool.get("function") if isinstance(tool, dict) else None
+    name = function.get("name") if isinstance(function, dict) else None
+    return name if isinstance(name, str) else None
+
+
+def _history(messages: Sequence[Json], server: Server, rules: Provider) -> list[Json]:
+    """Send a server back its own fields, which some insist on, and no other server's."""
+    if not isinstance(messages, list | tuple):
+        raise LLMError('messages must be a list, such as [{"role": "user", "content": "Hello"}].')
+    history = []
+    for index, message in enumerate(messages):
+        if not isinstance(message, dict):
+            raise LLMError(
+                f"messages[{index}] is a {type(message).__name__}. "
+                'Each message must be a dict with a "role".'
+            )
+        origin = getattr(message, "_origin", None)  # a message that was saved to disk has none
+        if message.get("role") == "assistant" and origin != server.base_url:
+            allowed = () if origin else rules.own_fields
+            message = message if allowed is None else _only(message, allowed)
+        if server.provider == "deepseek" and message.get("role") == "assistant":
+            message = {"reasoning_content": ""} | message  # it wants the key on every turn
+        history.append(message)
+    return history
+
+
+def _only(message: Json, extra: tuple[str, ...]) -> Json:
+    kept = {k: v for k, v in message.items() if k in _MESSAGE_FIELDS or k in extra}
+    if isinstance(kept.get("tool_calls"), list):
+        kept["tool_calls"] = [
+            {k: v for k, v in call.items() if k in _CALL_FIELDS or k in extra}
+            if isinstance(call, dict)
+            else call
+            for call in kept["tool_calls"]
+        ]
+    return kept

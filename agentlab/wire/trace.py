@@ -1,0 +1,29 @@
+"""Log what really goes over the wire, for `--wire`. Headers, and so keys, are left out."""
+
+import json
+import logging
+
+import httpx
+
+log = logging.getLogger("agentlab")
+
+
+def sent(request: httpx.Request) -> None:
+    if log.isEnabledFor(logging.DEBUG):
+        log.debug("%s %s\n%s", request.method, request.url, _readable(request.content, request))
+
+
+def received(response: httpx.Response, body: bytes) -> None:
+    if log.isEnabledFor(logging.DEBUG):
+        status = f"{response.status_code} {response.reason_phrase}"
+        log.debug("%s\n%s", status, _readable(body, response.request))
+
+
+def _readable(body: bytes, request: httpx.Request) -> str:
+    text = body.decode(errors="replace").strip()
+    try:
+        text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        text = text.replace("\n\n", "\n")  # a stream's events, or an error page
+    key = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return text.replace(key, "[key hidden]") if key else text
