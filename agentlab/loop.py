@@ -156,4 +156,4 @@ class _Loop:
 def _toolbox(tools: Tools) -> Toolbox:
     if isinstance(tools, ModuleType):  # so that `act(question, tools)` works with agentlab.tools
         tools = tools.TOOLBOX
-    return tools if isinstance(tools, Toolbox) else Toolbox(tools or ())  # type: ignore[arg-type]
+    return tools if isinstance(tools, Toolbox) else Toolbox(tools or ())

@@ -1,0 +1,32 @@
+# Each target is a command or two that also work without make. The README lists them for Windows.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+VENV_PYTHON := .venv/Scripts/python
+else
+PYTHON ?= python3
+VENV_PYTHON := .venv/bin/python
+endif
+
+.PHONY: start setup test test-live lint pins
+
+start:  # set up, fetch the built-in model, and watch an agent answer a question
+	@$(PYTHON) scripts/bootstrap.py
+	@$(VENV_PYTHON) -m agentlab start
+
+setup:  # build .venv, with the tools for notebooks, tests and linting
+	@$(PYTHON) scripts/bootstrap.py dev
+
+test: setup  # needs no model and no key
+	$(VENV_PYTHON) -m pytest -n auto
+
+test-live: setup  # the solutions on a real model, which it downloads
+	$(VENV_PYTHON) -m pytest -m live tests/live
+
+lint: setup
+	$(VENV_PYTHON) scripts/lint.py
+
+pins:  # rewrite requirements/ from pyproject.toml; needs uv
+	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
+	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt --extra dev -c requirements/base.txt
+
+PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"

@@ -1,0 +1,34 @@
+"""`agentlab start`: fetch the model, show a finished agent at work, and name the first lesson."""
+
+import argparse
+import os
+
+from agentlab import console, pyfile, settings
+from agentlab.cli import Commands
+from agentlab.errors import AgentlabError
+
+_QUESTION = "Who speaks in S03?"
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser("start", help="fetch the model and watch an agent answer")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    solution = settings.workshop_root() / "code" / "03-loop" / "solution" / "agent.py"
+    if not solution.is_file():
+        raise AgentlabError("The course is not in this folder. Go to your copy of it first.")
+    config = settings.load()
+    if config.provider == "builtin" and not config.base_url:
+        from agentlab.servers import builtin
+
+        builtin.pull(config.model)
+
+    print("\nThis is the agent that you will have built by the end of module 03.\n")
+    console.say("you", _QUESTION)
+    if failed := console.converse(pyfile.load(solution).answer, _QUESTION):
+        return failed
+    activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
+    print(f"\nNext, run:  {activate}\nThen open:  modules/00-setup.md, which leads on to module 01")
+    return 0

@@ -1,0 +1,35 @@
+"""Run every static check: ruff, mypy, and drift between solutions, starters and lessons."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def main() -> int:
+    solutions = sorted(ROOT.glob("code/*/solution"))
+    checks = [
+        ["-m", "ruff", "check", "."],
+        ["-m", "ruff", "format", "--check", "."],
+        [
+            "-m",
+            "mypy",
+            *(name for name in ("agentlab", "scripts", "benchmarks") if (ROOT / name).is_dir()),
+        ],
+        # Every solution is called agent.py, and mypy takes only one module of a name at a time.
+        *(["-m", "mypy", str(folder.relative_to(ROOT))] for folder in solutions),
+        ["scripts/starters.py", "--check"],
+        ["scripts/lessons.py"],
+    ]
+    failed = [
+        " ".join(check).removeprefix("-m ")
+        for check in checks
+        if subprocess.run([sys.executable, *check], cwd=ROOT, check=False).returncode
+    ]
+    print(f"Failed: {'; '.join(failed)}" if failed else "All static checks passed.")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
