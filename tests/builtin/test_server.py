@@ -30,7 +30,7 @@ def test_the_commands_from_start_to_stop(downloaded, capsys):
     assert again == ready
     assert stopped == "Stopped SmolLM2-1.7B-Instruct."
     assert "not running" in nothing
-    assert err == "Starting the built-in model, SmolLM2-1.7B-Instruct.\n"
+    assert err == "Starting SmolLM2-1.7B-Instruct. Its first answer is the slowest.\n"
 
 
 def test_two_starts_at_once_share_a_server_that_outlives_them(downloaded):

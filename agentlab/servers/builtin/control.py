@@ -29,7 +29,7 @@ def start(model: Model) -> state.Server:
             _end(server)  # a laptop has memory for one model
             server = None
         if server is None:
-            print(f"Starting the built-in model, {model.label}.", file=sys.stderr)
+            print(f"Starting {model.label}. Its first answer is the slowest.", file=sys.stderr)
             server = _spawn(model, home)
             record.save(server)
         record.path.touch()  # tells an idle server that a request is on its way
@@ -108,4 +108,7 @@ def _end(server: state.Server) -> None:
     if process := server.process():
         with suppress(psutil.Error):
             process.kill()  # it has nothing to save
-            process.wait(10)
+        # Not process.wait(): in a container, nothing may ever collect the dead process.
+        deadline = time.monotonic() + 10
+        while server.process() and time.monotonic() < deadline:
+            time.sleep(0.01)

@@ -30,6 +30,7 @@ class Model:
     template: str | None = None  # a file in this folder, to replace the model's own template
     context: int = 8192
     longest_reply: int = 4096
+    flash_attention: bool = True  # where llama.cpp supports it
     sampling: dict[str, float] = field(default_factory=dict)  # by llama.cpp's names
 
     @property
@@ -68,6 +69,7 @@ MODELS = {
         template="smollm2.jinja",
         context=4096,  # each token takes 0.2 MB of memory
         longest_reply=512,
+        flash_attention=False,  # it slows this model's replies on a CPU
         sampling={"temp": 0.0},
     ),
 }

@@ -44,6 +44,8 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     # with tools out of the cache. Reading that again is the slowest thing the server does.
     params.n_parallel, params.kv_unified, params.slot_prompt_similarity = 2, True, 0.5
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    if not model.flash_attention:
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     for name, value in model.sampling.items():
         setattr(params.sampling, name, value)
 
@@ -63,7 +65,6 @@ def _wait_until_idle(me: state.Server, home: Path, idle_seconds: float) -> None:
     client = httpx.Client(headers={"Authorization": f"Bearer {me.api_key}"}, trust_env=False)
     last_seen, quiet_since = None, time.monotonic()
     while home.is_dir():
-        time.sleep(min(5, idle_seconds / 4))
         # A slot shows its latest request, so this sees callers that know only the address.
         slots = client.get(f"{me.address}/slots", timeout=None).json()
         with state.locked(home) as record:
@@ -75,6 +76,7 @@ def _wait_until_idle(me: state.Server, home: Path, idle_seconds: float) -> None:
             elif time.monotonic() - quiet_since > idle_seconds:
                 record.clear()
                 return
+        time.sleep(min(5, idle_seconds / 4))
 
 
 if __name__ == "__main__":
