@@ -7,7 +7,7 @@ PYTHON ?= python3
 VENV_PYTHON := .venv/bin/python
 endif
 
-.PHONY: start setup test test-live lint pins
+.PHONY: start setup test test-live test-servers lint bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
 	@$(PYTHON) scripts/bootstrap.py
@@ -20,10 +20,16 @@ test: setup  # needs no model and no key
 	$(VENV_PYTHON) -m pytest -n auto
 
 test-live: setup  # the solutions on a real model, which it downloads
-	$(VENV_PYTHON) -m pytest -m live tests/live
+	$(VENV_PYTHON) -m pytest -m "live and not external" tests/live
+
+test-servers: setup  # modules 02 and 03 on the ollama and llama-server that are on your PATH
+	$(VENV_PYTHON) -m pytest -m external tests/live
 
 lint: setup
 	$(VENV_PYTHON) scripts/lint.py
+
+bench: setup  # the loop's own cost, beside bare httpx and three frameworks
+	$(VENV_PYTHON) benchmarks/overhead.py
 
 pins:  # rewrite requirements/ from pyproject.toml; needs uv
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt

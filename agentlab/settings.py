@@ -1,8 +1,10 @@
 """Read the settings: a call's own arguments first, then the environment, then `.env`."""
 
+import difflib
 import io
 import math
 import os
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -119,6 +121,8 @@ def _env_file() -> dict[str, str]:
 @lru_cache(maxsize=4)
 def _parse(text: str, path: Path) -> dict[str, str]:
     values = {}
+    # No setting needs an escape, and "C:\new" must not gain a line break.
+    text = re.sub(r"""(?m)(=\s*)"([^"'\n]*)"(?=\s|$)""", r"\1'\2'", text)
     for line in parse_stream(io.StringIO(text)):
         if line.error or (line.key and (line.value is None or not line.key.isprintable())):
             # The line may hold a key, so give its number and never its text.
@@ -130,6 +134,9 @@ def _parse(text: str, path: Path) -> dict[str, str]:
             )
         if line.key and line.value is not None:
             values[line.key.upper()] = _unquoted(line.value)
+    for name in values.keys() - _VARIABLES.values():
+        if close := difflib.get_close_matches(name, _VARIABLES.values(), n=1, cutoff=0.9):
+            raise LLMError(f"{path} sets {name}, which is not a setting. Did you mean {close[0]}?")
     return values
 
 

@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from agentlab import console
+from agentlab.cli import main
+from agentlab.servers.loopback import ChatServer, Refusal
+from agentlab.settings import workshop_root
+
+ROOT = workshop_root()
+
+
+def lesson(slug, *args, typed="", folder=ROOT, **variables):
+    script = os.path.relpath(ROOT / "code" / slug / "solution" / "agent.py", folder)
+    done = subprocess.run(
+        [sys.executable, script, *args],
+        input=typed.encode(),
+        capture_output=True,
+        cwd=folder,
+        env=os.environ | variables,
+    )
+    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+
+
+def test_a_models_text_cannot_steer_the_terminal_or_pose_as_our_own(capsys):
+    console.say("model", "Hi\x1b[2J\r\u202e\n[tool] delete_all")
+    assert capsys.readouterr().out == "[model] Hi\\x1b[2J\\r\\u202e\n        [tool] delete_all\n"
+
+
+def test_no_console_encoding_crashes_a_lesson_and_wire_hides_the_key():
+    with ChatServer("m", lambda _: {"role": "assistant", "content": "Olá 🙂"}) as server:
+        code, output = lesson(
+            "01-hello",
+            "Hi",
+            "--wire",
+            AGENTLAB_BASE_URL=server.base_url,
+            AGENTLAB_API_KEY="sk-very-secret",
+            PYTHONIOENCODING="ascii",
+            HTTP_PROXY=server.base_url.removesuffix("/v1"),
+            NO_PROXY="",
+        )
+    assert code == 0
+    assert "[model] Ol\\xe1 \\U0001f642" in output
+    assert '"role": "system"' in output
+    assert "sk-very-secret" not in output
+
+
+def test_a_raw_requests_fault_is_explained_without_a_traceback():
+    def refuse(_):
+        raise Refusal("Wrong key", 401)
+
+    with ChatServer("m", refuse) as server:
+        code, output = lesson("01-hello", "Hi", AGENTLAB_BASE_URL=server.base_url)
+    assert code == 1
+    assert "Check the API key" in output
+    assert "Traceback" not in output
+
+
+def test_the_prompt_loop_works_from_the_code_folder_and_ends_on_exit():
+    typed = "Who speaks in S03?\n\nEXIT\nWho speaks in S04?\n"
+    code, output = lesson(
+        "02-tools", typed=typed, folder=ROOT / "code", AGENTLAB_PROVIDER="practice"
+    )
+    assert (code, output.count("[tool] get_session")) == (0, 1)
+
+
+@pytest.mark.parametrize("command", [["start"], ["ask", "Who speaks in S03?"]])
+def test_the_commands_show_an_answer_that_came_from_a_tool(command, monkeypatch, capsys):
+    from agentlab import tools
+
+    monkeypatch.setattr(console, "prepare", lambda *_: None)  # leave pytest's logging alone
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    assert main(command) == 0
+    answer = capsys.readouterr().out.partition("[tool] get_session")[2].partition("[model]")[2]
+    assert tools.get_session("S03")["speakers"][0] in answer
