@@ -1,0 +1,50 @@
+"""All that a module's test_checkpoint.py needs. See site/writing-a-module.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+
+from agentlab.course.hints import (
+    NotYet,
+    brief,
+    expect,
+    expect_answer,
+    expect_question,
+    expect_results,
+    text_of,
+    with_role,
+)
+from agentlab.course.scripted import ScriptedModel, call, offers_tools, unique
+
+__all__ = [
+    "NotYet",
+    "ScriptedModel",
+    "brief",
+    "call",
+    "expect",
+    "expect_answer",
+    "expect_question",
+    "expect_results",
+    "offers_tools",
+    "text_of",
+    "todo",
+    "unique",
+    "with_role",
+]
+
+CheckFunction = Callable[[ModuleType, ScriptedModel], object]
+
+
+@dataclass(frozen=True)
+class Check:
+    todo: int
+    function: CheckFunction
+    max_lines: int
+
+
+def todo(number: int, *, max_lines: int = 5000) -> Callable[[CheckFunction], Check]:
+    """Mark `function(agent, model)`, plain or async, as the check for one TODO.
+
+    One call of a learner's function that runs more than `max_lines` lines counts as endless.
+    """
+    return lambda function: Check(number, function, max_lines)

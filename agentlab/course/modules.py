@@ -1,0 +1,75 @@
+"""Find the course's modules. Each folder `code/NN-slug` is one."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentlab import settings
+from agentlab.errors import AgentlabError
+
+
+@dataclass(frozen=True)
+class Module:
+    root: Path
+    slug: str  # such as "02-tools"
+
+    @property
+    def number(self) -> str:
+        return self.slug[:2]
+
+    @property
+    def title(self) -> str:
+        """The lesson's first heading, or the slug if there is none."""
+        text = self.lesson.read_text(encoding="utf-8-sig") if self.lesson.is_file() else ""
+        heading = re.search("^# +(.+)", text, re.MULTILINE)
+        return heading[1].strip() if heading else self.slug
+
+    @property
+    def lesson(self) -> Path:
+        return self.root / "modules" / f"{self.slug}.md"
+
+    @property
+    def notebook(self) -> Path:
+        return self.root / "solutions" / f"{self.slug}.ipynb"
+
+    @property
+    def folder(self) -> Path:
+        return self.root / "code" / self.slug
+
+    @property
+    def starter(self) -> Path:
+        return self.folder / "starter" / "agent.py"
+
+    @property
+    def solution(self) -> Path:
+        return self.folder / "solution" / "agent.py"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "test_checkpoint.py"
+
+
+def all_modules(root: Path | None = None) -> list[Module]:
+    """Return the modules in the order in which they are taught."""
+    root = root or settings.workshop_root()
+    folders = sorted(root.glob("code/[0-9][0-9]-*"))
+    return [Module(root, folder.name) for folder in folders if folder.is_dir()]
+
+
+def find(name: str, root: Path | None = None) -> Module:
+    """Return the module that `2`, `02`, `tools`, `02-tools` or `code/02-tools/` names."""
+    modules = all_modules(root)
+    if not modules:
+        raise AgentlabError("There are no modules here. Go to the workshop's folder and try again.")
+    wanted = Path(name.strip().lower().replace("\\", "/")).name
+    for module in modules:
+        if wanted in (module.slug, module.slug[3:], module.number, module.number.lstrip("0")):
+            return module
+    slugs = ", ".join(module.slug for module in modules)
+    raise AgentlabError(f"There is no exercise {name!r}. Choose from: {slugs}.")
+
+
+def shown(path: Path) -> str:
+    """Return a path as the user would type it from where they are."""
+    here = Path.cwd()
+    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()

@@ -1,0 +1,139 @@
+"""Make a module's starter from its solution, by taking out the code under each TODO."""
+
+import ast
+import itertools
+import re
+import textwrap
+import tomllib
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentlab.course.modules import Module
+from agentlab.errors import AgentlabError
+
+TODO = re.compile(r"( *)# TODO (\d+):")
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """Where a TODO's answer stands in the solution: `lines[start:end]`."""
+
+    number: int
+    start: int
+    end: int
+    indent: str
+    in_function: bool
+
+
+def answers(module: Module) -> dict[int, str]:
+    """Return the solution's code for each TODO, dedented, in the order of their numbers."""
+    lines, gaps = _read(module)
+    return {
+        gap.number: textwrap.dedent("\n".join(lines[gap.start : gap.end]))
+        for gap in sorted(gaps, key=lambda gap: gap.number)
+    }
+
+
+def generate(module: Module, filled: Container[int] = ()) -> str:
+    """Return the text of the starter, with the TODOs in `filled` already answered."""
+    lines, gaps = _read(module)
+    stubs = _stubs(module, [gap.number for gap in gaps])
+    for gap in reversed(gaps):
+        if gap.number not in filled:
+            usual = f'raise NotImplementedError("TODO {gap.number}")' if gap.in_function else ""
+            stub = stubs.get(gap.number, usual)
+            lines[gap.start : gap.end] = textwrap.indent(stub, gap.indent).split("\n")
+    return "\n".join(lines)
+
+
+def is_pristine(module: Module) -> bool:
+    """Say whether the starter on disk is the one that `generate` makes."""
+    if not module.starter.is_file():
+        return False
+    return module.starter.read_text(encoding="utf-8-sig", errors="replace") == generate(module)
+
+
+def write(module: Module) -> Path | None:
+    """Write a pristine starter. If another was there, keep a copy and return its path."""
+    if is_pristine(module):
+        return None
+    text = generate(module)
+    backup = _back_up(module) if module.starter.is_file() else None
+    module.starter.parent.mkdir(exist_ok=True)
+    module.starter.write_text(text, encoding="utf-8", newline="\n")
+    return backup
+
+
+def _back_up(module: Module) -> Path:
+    folder = module.root / ".agentlab" / "backups" / module.slug
+    folder.mkdir(parents=True, exist_ok=True)
+    names = (folder / f"agent-{count}.py" for count in itertools.count(1))
+    backup = next(name for name in names if not name.exists())
+    backup.write_bytes(module.starter.read_bytes())
+    return backup
+
+
+def _read(module: Module) -> tuple[list[str], list[_Gap]]:
+    try:
+        source = module.solution.read_text(encoding="utf-8-sig")
+        return source.split("\n"), _gaps(source)
+    except (OSError, SyntaxError, ValueError) as error:
+        raise AgentlabError(f"Cannot use {module.solution}: {error}. Fix or restore it.") from None
+
+
+def _gaps(source: str) -> list[_Gap]:
+    lines = source.split("\n")
+    in_string: set[int] = set()  # these lines' indentation means nothing
+    statements: set[int] = set()  # these lines start a statement inside a function
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Constant | ast.JoinedStr):
+            in_string.update(range(node.lineno, node.end_lineno or 0))
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            inner = (each for statement in node.body for each in ast.walk(statement))
+            statements.update(each.lineno - 1 for each in inner if isinstance(each, ast.stmt))
+
+    gaps: list[_Gap] = []
+    for index, line in enumerate(lines):
+        if index in in_string or not (found := TODO.match(line)):
+            continue
+        indent, number = found[1], int(found[2])
+        start = index + 1
+        while start < len(lines) and lines[start].startswith(f"{indent}#"):
+            start += 1
+        end = _end_of_answer(lines, start, len(indent), in_string)
+        if end == start:
+            raise ValueError(f"TODO {number} has no code directly below it")
+        if gaps and index < gaps[-1].end:
+            raise ValueError(f"TODO {number} is inside TODO {gaps[-1].number}")
+        gaps.append(_Gap(number, start, end, indent, not statements.isdisjoint(range(start, end))))
+    if not gaps or sorted(gap.number for gap in gaps) != list(range(1, len(gaps) + 1)):
+        raise ValueError("its `# TODO n:` comments must be numbered from 1, each number once")
+    return gaps
+
+
+def _end_of_answer(lines: list[str], start: int, level: int, in_string: set[int]) -> int:
+    end = start
+    for index, line in enumerate(lines[start:], start):
+        if index not in in_string:
+            if not line.strip():
+                continue
+            depth = len(line) - len(line.lstrip())
+            if depth < level or (depth == level and (index > end or TODO.match(line))):
+                break
+        end = index + 1
+    return end
+
+
+def _stubs(module: Module, numbers: list[int]) -> dict[int, str]:
+    path = module.folder / "stubs.toml"
+    if not path.is_file():
+        return {}
+    try:
+        stubs = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise AgentlabError(f"Cannot read {path}: {error}.") from None
+    for key, code in stubs.items():
+        if key not in map(str, numbers) or not isinstance(code, str):
+            raise AgentlabError(f'{path}: write {key!r} as a TODO\'s number = "its stand-in code".')
+    return {int(key): textwrap.dedent(code).strip("\n") for key, code in stubs.items()}

@@ -1,0 +1,99 @@
+"""The checkpoint for module 01. Run it with `agentlab check 01`."""
+
+from types import ModuleType
+
+import httpx
+
+from agentlab.course.checkpoint import (
+    ScriptedModel,
+    brief,
+    expect,
+    expect_answer,
+    expect_question,
+    text_of,
+    todo,
+    unique,
+    with_role,
+)
+
+DEFAULT_TIMEOUT = 5
+
+
+@todo(1)
+def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
+    question = unique("What is a language model?")
+    model.play("A program that continues text.", strict=False)
+    timeouts = watch_timeouts()
+    try:
+        agent.answer(question)
+    except Exception as error:
+        if not model.requests or isinstance(error, httpx.HTTPError):
+            raise
+        # Once the request is out, reading its reply is a matter for TODO 2.
+        expect(
+            not (isinstance(error, NameError) and "'response'" in str(error)),
+            "Your request went out, but the lines after it cannot find its result.\n"
+            "Keep it: response = httpx.post(...)",
+        )
+    expect(model.requests, "Your code sent no request to the model.\nPOST one with httpx.post.")
+    request = model.requests[0]
+    expect(
+        request.get("model") == model.name,
+        f'The "model" in your request is {brief(request.get("model"))}.\n'
+        "Send server.model, so that your code follows the settings.",
+    )
+    expect_question(request, question)
+    expect(
+        request.headers.get("Authorization") == f"Bearer {model.api_key}",
+        "Your request did not carry the API key, so a hosted provider would refuse it.\n"
+        "Pass headers=server.headers.",
+    )
+    expect(
+        all(seconds is None or seconds > DEFAULT_TIMEOUT for seconds in timeouts),
+        "Your request gives up within 5 seconds, and a real model often needs longer.\n"
+        "Pass timeout=300.",
+    )
+
+
+@todo(2)
+def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
+    for question in ("Say hello.", "Say it again."):
+        text = unique("Hello!")
+        model.play(text, strict=False)
+        expect_answer(agent.answer(question), text)
+
+
+@todo(3)
+def test_a_system_message_comes_first(agent: ModuleType, model: ScriptedModel) -> None:
+    question, text = unique("Who are you?"), unique("Your assistant.")
+    model.play(text)
+    expect_answer(agent.answer(question), text)
+    request = model.requests[0]
+    system = with_role(request, "system")
+    expect(
+        system,
+        'Your request has no message with the role "system".\n'
+        "That message is where you tell the model who it is.",
+    )
+    expect(
+        request["messages"][0] in system,
+        "Your system message is not the first in the list.\nPut it before the question.",
+    )
+    expect(
+        text_of(system[0]).strip(". \n"),
+        'Your system message says nothing.\nPut your instructions in its "content".',
+    )
+    expect_question(request, question)
+
+
+def watch_timeouts() -> list[float | None]:
+    """Note how long each request would wait. Finding out with a slow reply would take seconds."""
+    timeouts: list[float | None] = []
+    send = httpx.HTTPTransport.handle_request
+
+    def watched(self: httpx.HTTPTransport, request: httpx.Request) -> httpx.Response:
+        timeouts.append(request.extensions.get("timeout", {}).get("read"))
+        return send(self, request)
+
+    httpx.HTTPTransport.handle_request = watched  # type: ignore[method-assign]
+    return timeouts

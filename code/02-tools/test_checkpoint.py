@@ -1,0 +1,99 @@
+"""The checkpoint for module 02. Run it with `agentlab check 02`."""
+
+import random
+from types import ModuleType
+from typing import Any
+
+from agentlab import conference, tools
+from agentlab.course.checkpoint import (
+    ScriptedModel,
+    brief,
+    call,
+    expect,
+    expect_answer,
+    expect_question,
+    expect_results,
+    todo,
+    unique,
+)
+
+
+@todo(1)
+def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> None:
+    text = unique("Hello!")
+    model.play(text)
+    expect_answer(agent.answer(unique("Hello?")), text)
+    offered = model.requests[0].get("tools") or []
+    expect(
+        all(part(t, "type") == "function" and part(t, "function", "name") for t in offered),
+        "One of your tools is not in the shape that providers accept.\n"
+        'Each is {"type": "function", "function": {"name": ..., ...}}, like list_sessions.',
+    )
+    functions = {each["function"]["name"]: each["function"] for each in offered}
+    for name in ("get_session", "list_sessions"):
+        expect(
+            name in functions,
+            f"Your request offers no tool named {name}. It offers: "
+            f"{', '.join(functions) or 'none'}.\nTOOLS needs a schema with exactly that name.",
+        )
+    description = functions["get_session"].get("description")
+    expect(
+        isinstance(description, str) and description.strip(". "),
+        'get_session has no "description".\nThe model reads it to decide when to call the tool.',
+    )
+    expect(
+        description != functions["list_sessions"].get("description"),
+        "get_session has the same description as list_sessions.\n"
+        "Say what this tool gives, so that the model can tell them apart.",
+    )
+    parameters = functions["get_session"].get("parameters")
+    properties = part(parameters, "properties")
+    expect(
+        part(parameters, "type") == "object" and isinstance(properties, dict),
+        'The "parameters" of get_session need "type": "object" and a dict of "properties".',
+    )
+    expect(
+        list(properties) == ["session_id"],
+        f"Your schema gives get_session the parameters {brief(list(properties))}.\n"
+        "The function in agentlab/tools.py takes just one, named session_id.",
+    )
+    kind = part(properties, "session_id", "type")
+    expect(
+        kind == "string",
+        f'The "type" of session_id is {brief(kind)}.\nFor an id such as S03, write "string".',
+    )
+    expect(
+        part(parameters, "required") == ["session_id"],
+        "session_id is not required, so the model may leave it out.\n"
+        'Put "required": ["session_id"] next to "properties".',
+    )
+
+
+@todo(2)
+def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
+    ids = random.sample([session.id for session in conference.load().sessions], 3)
+    one = [call("get_session", session_id=ids[0])]
+    several = [
+        call("get_session", session_id=ids[1]),
+        call("list_sessions", day=random.choice(conference.DAYS), level="Beginner"),
+        call("get_session", session_id=ids[2]),
+    ]
+    for calls, topic in ((one, ids[0]), (several, f"{ids[1]}, {ids[2]} and the easy sessions")):
+        question, text = unique(f"Tell me about {topic}."), unique("Here is what I found.")
+        model.play(calls, text)
+        returned = agent.answer(question)
+        expect(
+            len(model.requests) == 2,
+            "The model asked for a tool, but your code never sent it the result.\n"
+            "Append the results to messages and ask again: the model writes the answer.",
+        )
+        expect_results(model.requests[1], calls, tools.execute)
+        expect_question(model.requests[1], question)
+        expect_answer(returned, text)
+
+
+def part(value: Any, *keys: str) -> Any:
+    """Look inside a schema that may be in any shape. None means that it is not there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,128 @@
+"""The checkpoint for module 03. Run it with `agentlab check 03`."""
+
+import itertools
+import random
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+from agentlab import conference, tools
+from agentlab.course.checkpoint import (
+    ScriptedModel,
+    call,
+    expect,
+    expect_answer,
+    expect_question,
+    expect_results,
+    offers_tools,
+    todo,
+    unique,
+)
+
+Calls = list[dict[str, Any]]
+
+
+@todo(1)
+def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel) -> None:
+    text = unique("Hello!")
+    model.play(text)
+    expect_answer(agent.answer(unique("Hello?")), text)
+
+    session = random.choice(conference.load().sessions)
+    rounds = [
+        [call("list_sessions", day=session.day, level=session.level)],
+        [details("S99"), details(session.id)],  # there is no S99
+        [call("get_speaker", name=session.speakers[0])],
+    ]
+    question, text = unique(f"Who gives {session.title}?"), unique("Here is what I found.")
+    model.play(*rounds, text)
+    returned = agent.answer(question)
+    expect(
+        len(model.requests) > len(rounds),
+        f"The model needed {len(rounds)} rounds of tools, but your code stopped in round "
+        f"{len(model.requests)}.\n"
+        "Keep going until a reply has no tool calls, even when a tool gives an error.",
+    )
+    for done, request in enumerate(model.requests):
+        expect_question(request, question)
+        expect_results(request, list(itertools.chain(*rounds[:done])), tools.execute)
+    expect_answer(returned, text)
+
+
+@todo(2)
+def test_out_of_rounds_it_asks_without_tools(agent: ModuleType, model: ScriptedModel) -> None:
+    endless = ([call("get_venue_info", topic=f"hall {n}")] for n in itertools.count())
+    first = [details(some_ids(1)[0])]
+    converse(agent, model, itertools.chain([first], endless))
+    expect_results(model.requests[-1], first, tools.execute)
+
+
+@todo(3)
+def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None:
+    a, b, c, d, e, f = some_ids(6)
+    made = converse(agent, model, ([details(a)] for _ in itertools.count()))
+    expect(
+        made <= 2,
+        f"The model asked for {a} {made} times, and your code kept offering it tools.\n"
+        "Stop at the first repeat. Compare names and arguments: the id is new every time.",
+    )
+    expect_new_calls_run(
+        agent,
+        model,
+        [[details(a)], [call("get_venue_info")]],
+        "A call that was made for an earlier question counted as a repeat.\n"
+        "Look only at the messages of this question.",
+    )
+    expect_new_calls_run(
+        agent,
+        model,
+        [[details(b)], [details(c)], [call("list_sessions", day="Day 1")]],
+        f"The model asked for {b} and then {c}, and your code took that for a repeat.\n"
+        "The same tool with other arguments is a new call.",
+    )
+    expect_new_calls_run(
+        agent,
+        model,
+        [[details(d)], [details(d), details(e)], [call("list_sessions", day="Day 2")]],
+        "A reply had one old call and one new one, and your code took it for a repeat.\n"
+        "It is a repeat only if every one of its calls was made before.",
+    )
+    to_and_fro = (
+        [details(f) if n % 2 else call("get_venue_info", topic="wifi")] for n in itertools.count()
+    )
+    expect(
+        converse(agent, model, to_and_fro) <= 3,
+        "The model went back and forth between two calls, and your code did not notice.\n"
+        "Compare with all the earlier messages, not only the last reply.",
+    )
+
+
+def converse(agent: ModuleType, model: ScriptedModel, rounds: Iterable[Calls]) -> int:
+    """Play a model that works through `rounds` while it has tools. Count the rounds that it got."""
+    question, text = unique("Plan my day."), unique("This is what I have so far.")
+    remaining = iter(rounds)
+    model.play(then=lambda request: next(remaining, text) if offers_tools(request) else text)
+    returned = agent.answer(question)
+    expect(model.requests, "Your code sent no request to the model.")
+    expect(
+        not offers_tools(model.requests[-1]) or next(remaining, None) is None,
+        "The model kept calling tools, and your last request still offered them.\n"
+        "After the loop, ask once more without tools, so that it has to answer.",
+    )
+    expect_question(model.requests[-1], question)
+    expect_answer(returned, text)
+    return sum(map(offers_tools, model.requests))
+
+
+def expect_new_calls_run(
+    agent: ModuleType, model: ScriptedModel, rounds: list[Calls], hint: str
+) -> None:
+    expect(converse(agent, model, rounds) >= len(rounds), hint)
+
+
+def details(session_id: str) -> dict[str, Any]:
+    return call("get_session", session_id=session_id)
+
+
+def some_ids(count: int) -> list[str]:
+    return random.sample([session.id for session in conference.load().sessions], count)
