@@ -1,0 +1,111 @@
+"""Measure what agentlab's loop costs, beside bare httpx and three frameworks.
+
+Prints Markdown. site/benchmarks.md explains the method.
+"""
+
+import argparse
+import os
+import platform
+import sys
+from importlib.metadata import version
+from statistics import median
+from typing import NamedTuple
+
+import peers
+import trial
+from trial import HERE, Contender, Trial
+
+BARE = Contender("bare httpx", HERE / "with_httpx.py")
+ACT = Contender("agentlab `act`", HERE / "with_act.py")
+AACT = Contender("agentlab `aact`", HERE / "with_aact.py")
+
+FIRST, SHORT, LONG = 2, 20, 200
+# Twenty rounds are over so soon that one hiccup would show, so each process does them five times.
+LENGTHS = [FIRST, *[SHORT] * 5, LONG]
+MAX_ROUND_RATIO, MAX_START_UP_RATIO, MAX_MEGABYTES = 1.5, 2, 80
+
+
+class Figures(NamedTuple):
+    short_ms: float
+    long_ms: float
+    start_up: float
+    megabytes: float
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-peers", action="store_true", help="leave out the frameworks")
+    parser.add_argument("--repeats", type=int, default=7, help="processes for each (default: 7)")
+    options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    contenders = [BARE, ACT, AACT, *([] if options.no_peers else peers.contenders())]
+    trials = measure(contenders, options.repeats)
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
+        f"Python {platform.python_version()}, httpx {version('httpx')}. "
+        f"Repeats: {options.repeats}.\n"
+    )
+    print(report({each.name: summarise(trials[each]) for each in contenders}))
+
+
+def measure(contenders: list[Contender], repeats: int) -> dict[Contender, list[Trial]]:
+    trials: dict[Contender, list[Trial]] = {each: [] for each in contenders}
+    with trial.serve() as server:
+        for each in contenders:  # not counted: it compiles bytecode and fills the disk cache
+            trial.run(each, server, [FIRST])
+        for repeat in range(repeats):
+            print(f"Repeat {repeat + 1} of {repeats}", file=sys.stderr)
+            # They take turns, and who goes first changes, so a busy moment favours nobody.
+            first = repeat % len(contenders)
+            for each in contenders[first:] + contenders[:first]:
+                trials[each].append(trial.run(each, server, LENGTHS))
+    return trials
+
+
+def summarise(trials: list[Trial]) -> Figures:
+    def ms_a_round(rounds: int) -> float:
+        runs = (run for each in trials for run in zip(LENGTHS, each.seconds, strict=True))
+        return median(seconds for length, seconds in runs if length == rounds) * 1000 / rounds
+
+    return Figures(
+        ms_a_round(SHORT),
+        ms_a_round(LONG),
+        median(each.start_up for each in trials),
+        median(each.peak_bytes for each in trials) / 1e6,
+    )
+
+
+def report(results: dict[str, Figures]) -> str:
+    bare, ours = results[BARE.name], results[ACT.name]
+    lines = [
+        f"| Contender | A round, over {SHORT} | A round, over {LONG} | Start-up | Peak memory |",
+        "|---|--:|--:|--:|--:|",
+    ]
+    for name, figures in results.items():
+        forms = ("{:.2f} ms", "{:.2f} ms", "{:.2f} s", "{:.0f} MB")
+        cells = (
+            f"{form.format(value)} ({value / base:.1f}x)"
+            for form, value, base in zip(forms, figures, bare, strict=True)
+        )
+        lines.append(f"| {name} | {' | '.join(cells)} |")
+
+    lines += ["", "| Target for `act` | Limit | Measured | Result |", "|---|--:|--:|---|"]
+    for target, limit, value, unit in (
+        (f"A round, over {SHORT}", MAX_ROUND_RATIO, ours.short_ms / bare.short_ms, "x"),
+        (f"A round, over {LONG}", MAX_ROUND_RATIO, ours.long_ms / bare.long_ms, "x"),
+        ("Start-up", MAX_START_UP_RATIO, ours.start_up / bare.start_up, "x"),
+        ("Peak memory", MAX_MEGABYTES, ours.megabytes, " MB"),
+    ):
+        result = "met" if value <= limit else "missed"
+        lines.append(f"| {target} | {limit}{unit} | {value:.2f}{unit} | {result} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except trial.Failed as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")

@@ -1,0 +1,81 @@
+"""The benchmark's harness: it runs, it catches skipped work, and its sums are right."""
+
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+BENCHMARKS = Path(__file__).resolve().parent.parent / "benchmarks"
+
+
+@pytest.fixture
+def overhead(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return importlib.import_module("overhead")
+
+
+@pytest.fixture
+def server(overhead):
+    with overhead.trial.serve() as running:
+        yield running
+
+
+def test_the_command_reports_each_contender_whatever_the_user_has_set(monkeypatch):
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    command = [sys.executable, BENCHMARKS / "overhead.py", "--no-peers", "--repeats", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    _, results, targets = done.stdout.split("\n\n")
+    names = [row.split("|")[1].strip() for row in results.splitlines()[2:]]
+    assert names == ["bare httpx", "agentlab `act`", "agentlab `aact`"]
+    assert targets.count("| met |") + targets.count("| missed |") == 4
+
+
+@pytest.mark.parametrize(
+    ("honest", "cheat", "complaint"),
+    [
+        ('return reply["content"]', 'return "Done"', r"answered \['Done'\]"),
+        ('"content": result', '"content": "Room 1000"', "every result in round 3"),
+        ('"messages": messages', '"messages": messages[-2:]', "every result in round 3"),
+        (', "tools": TOOLS', "", "did not offer the tool in round 1"),
+        ("task.run(ask)", "task.run(ask); client.post(URL)", "made 4 requests, not 3"),
+        ("task.run(ask)", "raise SystemExit('no luck')", "crashed:\nno luck"),
+    ],
+)
+def test_a_contender_that_does_other_work_gets_no_figure(
+    overhead, server, tmp_path, monkeypatch, honest, cheat, complaint
+):
+    source = overhead.BARE.script.read_text(encoding="utf-8")
+    script = tmp_path / "cheat.py"
+    script.write_text(source.replace(honest, cheat), encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(BENCHMARKS))
+    with pytest.raises(overhead.trial.Failed, match=complaint):
+        overhead.trial.run(overhead.Contender("cheat", script), server, [3])
+
+
+def test_figures_are_medians_that_leave_out_the_first_conversation(overhead):
+    trials = [
+        overhead.Trial(start_up, [99, *[short] * 5, long], peak)
+        for start_up, short, long, peak in [(9, 0.5, 9, 3e7), (1, 9, 8, 9e7), (2, 0.1, 1, 4e7)]
+    ]
+    assert overhead.summarise(trials) == (25, 40, 2, 40)
+
+
+def test_each_target_is_marked_met_or_missed(overhead):
+    table = overhead.report(
+        {
+            overhead.BARE.name: overhead.Figures(1, 2, 0.2, 30),
+            overhead.ACT.name: overhead.Figures(1.5, 3.2, 0.3, 81),
+        }
+    ).splitlines()
+    assert table[3] == (
+        "| agentlab `act` | 1.50 ms (1.5x) | 3.20 ms (1.6x) | 0.30 s (1.5x) | 81 MB (2.7x) |"
+    )
+    assert table[-4:] == [
+        "| A round, over 20 | 1.5x | 1.50x | met |",
+        "| A round, over 200 | 1.5x | 1.60x | missed |",
+        "| Start-up | 2x | 1.50x | met |",
+        "| Peak memory | 80 MB | 81.00 MB | missed |",
+    ]
