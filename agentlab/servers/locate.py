@@ -23,6 +23,12 @@ def locate(config: Settings) -> Server:
         running = builtin.ensure_running(config.model)
         about = f"{running.label} (built in, on this computer)"
         return Server("builtin", running.base_url, running.model, running.api_key, {}, about)
+    if config.provider == "transformers":
+        from agentlab.servers import huggingface
+
+        _refuse_address(config)
+        loaded = huggingface.ensure_running(config.model)
+        return Server("transformers", loaded.base_url, loaded.model, description=loaded.label)
     return models.resolve(server.from_settings(config))
 
 
@@ -32,6 +38,11 @@ def health(config: Settings) -> Health:
         return Health("ready", locate(config).label)
     if config.provider == "builtin":
         return _builtin_health(config)
+    if config.provider == "transformers":
+        from agentlab.servers import huggingface
+
+        _refuse_address(config)
+        return huggingface.health(config.model)
     return models.health(server.from_settings(config))
 
 
