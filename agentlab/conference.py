@@ -183,7 +183,7 @@ def _read(path: Path, shape: Any) -> Any:
             f'{path} must have the form {{"version": {_VERSION}, "{path.stem}": ...}}. '
             "See data/README.md."
         )
-    if document["version"] != _VERSION:
+    if document["version"] not in (_VERSION, str(_VERSION)):
         raise AgentlabError(
             f"{path}: field 'version' is {document['version']!r}, but this agentlab reads "
             f"version {_VERSION}. Correct it, or update agentlab if the file is newer."
