@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
-from agentlab import concurrency, pyfile
+from agentlab import concurrency
 from agentlab.errors import AgentlabError, ToolError
+from agentlab.schema import files
 from agentlab.schema.definition import Tool
 from agentlab.schema.pending import Pending
 
@@ -92,25 +93,9 @@ def discover(*folders: str | Path) -> Toolbox:
     for folder in map(Path, folders):
         if not folder.is_dir():
             raise AgentlabError(f"There is no folder {folder}. Create it, or check the path.")
-        for path in sorted(folder.resolve().glob("[!_.]*.py")):
-            found += _tools_in(path)
+        for path in files.python_files(folder):
+            found += files.tools_in(path)
     return Toolbox(found)
-
-
-def _tools_in(path: Path) -> list[Tool[..., Any]]:
-    advice = "Fix the file, or start its name with _ to leave it out."
-    try:
-        module = pyfile.load(path)
-    except (Exception, SystemExit) as error:
-        place = f"{path}:{pyfile.line_of(error, path) or 1}"
-        raise AgentlabError(
-            f"{place} is broken: {type(error).__name__}: {error}. {advice}"
-        ) from None
-    tools = [value for value in vars(module).values() if isinstance(value, Tool)]
-    own = [each for each in dict.fromkeys(tools) if each.__module__ == module.__name__]
-    if not own:
-        raise AgentlabError(f"{path} has no function marked with @tool. {advice}")
-    return own
 
 
 def _where(each: Tool[..., Any]) -> str:

@@ -22,11 +22,11 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _answer(question: str) -> str:
-    from agentlab import tools
+    from agentlab import catalog
     from agentlab.loop import act
 
     messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": question}]
-    run = act(messages, tools, on_message=_show)
+    run = act(messages, catalog.load(), on_message=_show)
     if run.stop_reason != "answered":
         console.note(f"The loop stopped early: {run.stop_reason}.")
     return run.answer
