@@ -46,6 +46,7 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
     if not model.flash_attention:
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.n_ubatch = 128  # plain attention takes memory for each token of a batch
     for name, value in model.sampling.items():
         setattr(params.sampling, name, value)
 
