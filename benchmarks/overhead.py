@@ -35,7 +35,7 @@ class Figures(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="leave out the frameworks")
-    parser.add_argument("--repeats", type=int, default=7, help="processes for each (default: 7)")
+    parser.add_argument("--repeats", type=int, default=5, help="processes for each (default: 5)")
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more")
