@@ -1,0 +1,44 @@
+"""The first solutions on a real model. The expected facts come from the data."""
+
+import pytest
+
+from agentlab import llm, pyfile, tools
+from agentlab.course import modules
+from agentlab.loop import act
+
+pytestmark = [pytest.mark.live, pytest.mark.usefixtures("builtin_model")]
+
+
+def answer(module, question):
+    return pyfile.load(modules.find(module).solution).answer(question)
+
+
+def test_module_01_gets_an_answer():
+    assert "Lisbon" in answer("01", "What is the capital of Portugal?")
+
+
+@pytest.mark.parametrize("module", ["02", "03"])
+def test_a_fact_comes_from_a_tool(module, capsys):
+    assert tools.get_session("S03")["speakers"][0] in answer(module, "Who speaks in S03?")
+    assert "[tool] get_session" in capsys.readouterr().out
+
+
+def test_module_03_goes_on_to_a_second_round(capsys):
+    answer("03", "Tell me more about the advanced sessions on Day 2.")
+    shown = capsys.readouterr().out
+    assert shown.index("[tool] list_sessions") < shown.index("[tool] get_session")
+
+
+def test_the_finished_loop_streams_its_answer():
+    system = pyfile.load(modules.find("03").solution).SYSTEM
+    messages = [
+        {"role": "system", "content": system},
+        {"role": "user", "content": "Who speaks in S03?"},
+    ]
+    pieces = []
+    run = act(messages, tools, on_text=pieces.append)
+    assert tools.get_session("S03")["speakers"][0] in run.answer
+    assert len(pieces) > 1
+    assert "".join(pieces).strip() == run.answer.strip()
+    assert run.usage["completion_tokens"] > 0
+    assert llm.health().state == "ready"
