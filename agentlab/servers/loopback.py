@@ -1,6 +1,7 @@
 """Serve a Python function as a Chat Completions server, on this computer only."""
 
 import json
+import socket
 import socketserver
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -52,12 +53,24 @@ class ChatServer(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model = model
         self.respond = respond
+        self._connections: set[socket.socket] = set()
         self.base_url = f"http://127.0.0.1:{self.server_address[1]}/v1"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+        for connection in self._connections.copy():  # or a client that kept one is still served
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self._connections.add(request)
+        super().process_request(request, client_address)
+
+    def close_request(self, request: Any) -> None:
+        self._connections.discard(request)
+        super().close_request(request)
 
     def __enter__(self) -> Self:
         return self

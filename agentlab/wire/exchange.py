@@ -50,18 +50,18 @@ class Exchange:
         level = request.thinking_level(server, config)
         thinks = level != "off" and bool(level or providers.GRANITE.search(server.model))
         self._expect_thinking = thinks and providers.PROVIDERS[server.provider].kind == "local"
+        self._adapter = adapt.Adapter(server, self._wanted)
         self._retries = 0
 
     def request(self, client: httpx.Client | httpx.AsyncClient) -> httpx.Request:
-        self._sent = adapt.apply(self.server, self._wanted)
         self._received = bytearray()
         self._events, self._assembly = stream.Events(), stream.Assembly(self._offered)
-        self._done = False
+        self._streamed = self._done = False
         self._live = self._on_text and LiveText(
             self._on_text, bool(self._offered), self._expect_thinking
         )
         try:
-            content = json.dumps(self._sent, separators=(",", ":"), allow_nan=False)
+            content = json.dumps(self._adapter.body(), separators=(",", ":"), allow_nan=False)
         except (TypeError, ValueError) as error:
             raise LLMError(f"The messages or tools cannot be sent as JSON: {error}.") from None
         headers = self.server.headers
@@ -71,7 +71,7 @@ class Exchange:
             f"{self.server.base_url}/chat/completions",
             content=content,
             headers=headers,
-            timeout=httpx.Timeout(self._config.timeout, connect=10),
+            timeout=httpx.Timeout(self._config.timeout, connect=min(10, self._config.timeout)),
         )
         trace.sent(built)
         return built
@@ -80,22 +80,28 @@ class Exchange:
         self._received += data
         if len(self._received) > _MAX_REPLY_BYTES:
             raise LLMError(f"The reply is over {_MAX_REPLY_BYTES} bytes. Set AGENTLAB_MAX_TOKENS.")
-        if _is_stream(response):
-            for event in self._events.feed(data):
-                self._take_event(response, event)
+        if response.is_success and "event-stream" in response.headers.get("Content-Type", ""):
+            self._streamed = True  # go by what came: some servers ignore `stream`
+            self._take_events(response, data)
 
     def reply(self, response: httpx.Response) -> reply.Reply:
         trace.received(response, bytes(self._received))
         text = self._received.decode("utf-8-sig", errors="replace")
-        if _is_stream(response):
+        if text.lstrip().startswith("{"):  # a gateway may put the wrong Content-Type on a body
+            self._streamed = False
+        elif not self._streamed and response.is_success and text.lstrip().startswith("data:"):
+            self._streamed = True
+            self._take_events(response, bytes(self._received))
+        if self._streamed:
             self._end_stream(response)
         try:
-            body = self._assembly.body() if _is_stream(response) else json.loads(text)
+            body = self._assembly.body() if self._streamed else json.loads(text)
             self._raise_any_error(response, body, text)
             message = reply.read(body, self._offered, self._used_ids(), self._expect_thinking)
         except _WRONG_SHAPE:
             raise faults.from_response(response, text, self.server) from None
         message._origin = self.server.base_url
+        self._adapter.keep()
         self._check_forced_call(message)
         if self._live:
             self._live.finish(message["content"] or "")
@@ -105,8 +111,7 @@ class Exchange:
         fault = error if isinstance(error, faults.Fault) else faults.from_httpx(error, self.server)
         if self._live and self._live.shown:  # a second try would show the same words again
             raise fault from None
-        adapt.learn(self.server, self._sent, fault)
-        if adapt.apply(self.server, self._wanted) != self._sent:
+        if self._adapter.learn(fault):
             return 0
         if not fault.transient or self._retries == _MAX_RETRIES:
             raise fault from None
@@ -119,24 +124,22 @@ class Exchange:
         logging.getLogger("agentlab").warning("%s: trying again in %.1f s.", reason, wait)
         return float(wait)
 
-    def _take_event(self, response: httpx.Response, event: str) -> None:
-        if event == "[DONE]":
-            self._done = True
-            return
-        try:
-            chunk = json.loads(event)
-            self._raise_any_error(response, chunk, event)
-            piece = self._assembly.add(chunk)
-        except _WRONG_SHAPE:
-            raise faults.cut_short(self.server, f"Unreadable event: {event}") from None
-        if self._live and piece:
-            if not self._live.shown and reply.server_reasoning(self._assembly.message):
-                self._live.thinking = False  # this server sets reasoning apart itself
-            self._live.add(piece)
+    def _take_events(self, response: httpx.Response, data: bytes) -> None:
+        for event in self._events.feed(data):
+            if event == "[DONE]":
+                self._done = True
+                continue
+            try:
+                chunk = json.loads(event)
+                self._raise_any_error(response, chunk, event)
+                piece = self._assembly.add(chunk)
+            except _WRONG_SHAPE:
+                raise faults.cut_short(self.server, f"Unreadable event: {event}") from None
+            if self._live and piece:
+                self._live.add(piece, bool(reply.server_reasoning(self._assembly.message)))
 
     def _end_stream(self, response: httpx.Response) -> None:
-        for event in self._events.feed(b"\n\n"):  # the last event may lack its blank line
-            self._take_event(response, event)
+        self._take_events(response, b"\n\n")  # the last event may lack its blank line
         if not (self._done or self._assembly.finish_reason):
             raise faults.cut_short(self.server, "The stream ended with no finish reason.")
 
@@ -173,8 +176,3 @@ def first_step_only(config: Settings, messages: Sequence[Json]) -> Settings:
     if after_results and config.tool_choice not in (None, "none"):
         return replace(config, tool_choice=None)
     return config
-
-
-def _is_stream(response: httpx.Response) -> bool:
-    """Go by what came, not by what was asked for: some servers ignore `stream`."""
-    return response.is_success and "event-stream" in response.headers.get("Content-Type", "")

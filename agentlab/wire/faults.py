@@ -12,9 +12,9 @@ import httpx
 
 from agentlab.errors import LLMError
 from agentlab.wire.providers import PROVIDERS
-from agentlab.wire.server import Server
+from agentlab.wire.server import Server, hide_key
 
-_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529)
 _CONTEXT = (
     r"context[ _](length|size|window)|maximum context|prompt is too long|too many tokens"
     r"|reduce the length|exceeds the maximum number of tokens|no user query found"
@@ -47,9 +47,15 @@ def from_httpx(error: httpx.HTTPError, server: Server) -> Fault:
     if isinstance(error, httpx.ProxyError):
         problem = f"Your proxy would not connect to {server.place}. Check HTTPS_PROXY."
         return _fault(server, problem, words)
+    if isinstance(error, httpx.ConnectError) and "SSL" in words:
+        problem = (
+            f"No secure connection could be made to {server.place}. If it is a plain server, "
+            "write http:// in AGENTLAB_BASE_URL. Behind a company proxy, set SSL_CERT_FILE."
+        )
+        return _fault(server, problem, words)
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         problem = f"Cannot reach {server.place}. {advice}"
-        return _fault(server, problem, words, transient=not server.is_local and "SSL" not in words)
+        return _fault(server, problem, words, transient=not server.is_local)
     if isinstance(error, httpx.TimeoutException):
         problem = f"No reply came in time from {server.place}. Allow a longer timeout"
         return _fault(server, f"{problem} (AGENTLAB_TIMEOUT, in seconds).", words)
@@ -68,7 +74,7 @@ def cut_short(server: Server, words: str = "") -> Fault:
 
 def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     """Explain a body that is not a reply, whatever status it came with."""
-    text = server.without_key(text)  # before any cut, which could leave half of a key behind
+    text = hide_key(text, server.api_key)  # before any cut, which could leave half of a key behind
     details = _details(text)
     codes = [details.get("status_code"), details.get("code")] if response.is_success else []
     status = next((c for c in codes if type(c) is int and c >= 400), response.status_code)
@@ -97,6 +103,8 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
             "page may be in the way: try a browser, then check AGENTLAB_BASE_URL.",
             status in _TRANSIENT_STATUSES,
         )
+    if mentions("tool_use_failed"):  # early, as it quotes the model, which may have said anything
+        return f"{server.model} wrote a tool call that {place} rejected. Ask again.", True
     if status == 402 or mentions(_CREDIT):
         return f"Your account with {place} is out of credit. Add some, or switch provider.", False
     if status in (401, 403) or mentions(_KEY):
@@ -110,8 +118,6 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
             f"{server.model} cannot use tools there. Choose a model that can (AGENTLAB_MODEL).",
             False,
         )
-    if mentions("tool_use_failed"):
-        return f"{server.model} wrote a tool call that {place} rejected. Ask again.", True
     if status != 503 and mentions(_NO_MODEL):
         return f"There is no model {server.model!r} on {place}. Check AGENTLAB_MODEL.", False
     if status == 429:
@@ -130,9 +136,8 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
 def _fault(
     server: Server, problem: str, words: str, transient: bool = False, source: str = "Details"
 ) -> Fault:
-    # Providers quote a wrong key with its middle starred out. Its ends are still a part of it.
-    words = re.sub(r"[\w-]+\*{4,}[\w-]*", "[key hidden]", server.without_key(words)[:2000])
-    words = " ".join(words.split())[:600]
+    words = hide_key(words, server.api_key)[:2000]
+    words = " ".join("".join(c if c.isprintable() else " " for c in words).split())[:600]
     fault = Fault(f"{problem}\n{source}: {words}" if words else problem)
     fault.transient, fault.words = transient, words
     return fault
@@ -148,7 +153,9 @@ def _details(text: str) -> dict[str, Any]:
     if not isinstance(body, dict):
         return {}
     error = body.get("error") or body
-    return error if isinstance(error, dict) else {"message": body.get("message") or error}
+    if isinstance(error, dict):
+        return error
+    return {"message": body.get("message") or (error if isinstance(error, str) else text)}
 
 
 def _words(details: dict[str, Any]) -> str:
@@ -176,5 +183,7 @@ def _asked_wait(headers: httpx.Headers, text: str) -> float | None:
         with contextlib.suppress(ValueError):
             if value and math.isfinite(seconds := float(value) * unit):
                 return max(0, seconds)
-    date = email.utils.parsedate_tz(after)
-    return max(0, email.utils.mktime_tz(date) - time.time()) if date else None
+    with contextlib.suppress(ValueError, OverflowError):
+        if date := email.utils.parsedate_tz(after):
+            return max(0, email.utils.mktime_tz(date) - time.time())
+    return None

@@ -3,61 +3,78 @@
 import re
 from collections.abc import Callable
 
+from agentlab.wire.text import whole_characters
+
 _MARKS = ("<think>", "</think>", "<tool_call>", "<function=", "<|")
 _ANY_MARK = re.compile("|".join(map(re.escape, _MARKS)))
+_THINK_END = re.compile("[^`]</think>")
 
 
 class LiveText:
     """It only decides what is safe to show early. `text.split` has the last word, in `finish`."""
 
     def __init__(self, on_text: Callable[[str], object], has_tools: bool, thinking: bool) -> None:
-        self.shown = ""
-        self.thinking = thinking  # true while we wait for </think>
-        self._on_text = on_text
-        self._call_starts = ("{", "[", "`") if has_tools else ()
-        self._pending = ""
-        self._trim = False
-        self._holding = False
+        self.shown: list[str] = []
+        self._on_text, self._has_tools = on_text, has_tools
+        self._thinking = thinking  # true while we wait for </think>
+        self._blank = True  # nothing but white space has come
+        self._holding = False  # the rest must wait for `finish`
+        self._pending = ""  # not yet known to be safe
+        self._spaces: list[str] = []  # shown only if more words follow
 
-    def add(self, piece: str) -> None:
+    def add(self, piece: str, reasoning_apart: bool = False) -> None:
+        """`reasoning_apart`: the server has sent reasoning in a field of its own."""
+        if self._blank and reasoning_apart:
+            self._thinking = False
+        self._blank = self._blank and not piece.strip()
+        if self._holding or self._blank:
+            return
         self._pending += piece
-        if self._holding or (not self.shown and not self._answer_has_begun()):
+        if not self.shown and not self._answer_has_begun():
             return
         if mark := _ANY_MARK.search(self._pending):
             self._holding, safe = True, mark.start()
-        else:  # a tag may be split between two pieces
-            safe = self._pending.rfind("<")
-            if safe < 0 or not any(m.startswith(self._pending[safe:]) for m in _MARKS):
-                safe = len(self._pending)
-        self._show(self._pending[:safe])
-        self._pending = self._pending[safe:]
+        else:
+            safe = _safe_length(self._pending)
+        text, self._pending = self._pending[:safe], self._pending[safe:]
+        if words := text.rstrip():
+            self._show("".join(self._spaces) + whole_characters(words))
+            self._spaces.clear()
+        self._spaces.append(text[len(words) :])
 
     def finish(self, answer: str) -> None:
         """Show whatever part of the final answer was held back."""
-        for shown in (self.shown, self.shown.lstrip()):
-            if answer.startswith(shown):
-                return self._show(answer[len(shown) :])
-        if answer != self.shown.strip():  # what we showed turned out to be reasoning
+        shown = "".join(self.shown)
+        if not answer.startswith(shown):  # a late </think>: what we showed was reasoning
             self._show(f"\n{answer}")
+        elif rest := answer[len(shown) :]:
+            self._show(rest)
 
     def _answer_has_begun(self) -> bool:
-        if self._pending.lstrip().startswith("<think>"):
-            self.thinking = True
-        if self.thinking:
-            closing = re.search(r"(?<!`)</think>", self._pending)
+        if self._thinking or self._pending.lstrip().startswith("<think>"):
+            closing = _THINK_END.search(self._pending)
+            self._thinking = not closing
             if not closing:
+                self._pending = self._pending[-len("</think>") :]  # the tag may be split
                 return False
-            self._pending, self.thinking, self._trim = self._pending[closing.end() :], False, True
-        start = self._pending.lstrip()
-        if self._trim:
-            self._pending = start
-        if start.startswith(self._call_starts):
+            self._pending = self._pending[closing.end() :]
+        start = self._pending = self._pending.lstrip()
+        if self._has_tools and start.startswith(("{", "[", "`")):
             # This may be a call written as bare JSON, or just "[1] ..." or a block of code.
             head = "".join(start[:200].split()).lstrip("`").removeprefix("json").lstrip("[")
-            return not (head.startswith('{"') or '{"'.startswith(head) or "json".startswith(head))
+            undecided = '{"'.startswith(head) or "json".startswith(head)
+            self._holding = head.startswith('{"') or (undecided and len(start) > 200)
+            return not (self._holding or undecided)
         return not "<think>".startswith(start)
 
     def _show(self, text: str) -> None:
-        if text:
-            self.shown += text
-            self._on_text(text)
+        self.shown.append(text)
+        self._on_text(text)
+
+
+def _safe_length(text: str) -> int:
+    """Leave out an ending that the next piece could turn into a tag, or into an emoji."""
+    tag = text.rfind("<")
+    if tag >= 0 and any(mark.startswith(text[tag:]) for mark in _MARKS):
+        return tag
+    return len(text) - ("\ud800" <= text[-1:] <= "\udbff")

@@ -1,5 +1,6 @@
 """Ask a server which models it has: to find one by name, and to tell whether it is ready."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -21,11 +22,9 @@ class Health:
 
 def resolve(server: Server) -> Server:
     """Return the server with its model's full name. Only local servers are asked, and once."""
-    if PROVIDERS[server.provider].kind == "hosted":
+    if not _needs_lookup(server):
         if not server.model:
-            raise LLMError(f"Set AGENTLAB_MODEL in .env to your deployment on {server.place}.")
-        return server
-    if server.model and server.provider == "custom" and not server.is_local:
+            raise LLMError(_no_deployment(server))
         return server
     key = (server.base_url, server.model)
     if key not in _resolved:
@@ -43,7 +42,7 @@ def resolve(server: Server) -> Server:
 def health(server: Server) -> Health:
     try:
         states = _listing(server)
-        if PROVIDERS[server.provider].kind == "local":
+        if _needs_lookup(server):
             server = replace(server, model=_match(server, list(states)))
     except faults.Fault as fault:
         if fault.status == 503 and "loading" in fault.words.lower():
@@ -53,19 +52,38 @@ def health(server: Server) -> Health:
         return Health("no_model", str(error))
     if states.get(server.model) in ("loading", "downloading"):
         return Health("loading", f"{server.label} is loading.")
+    if not server.model:
+        return Health("no_model", _no_deployment(server))
     # A hosted list gives dated names for an alias, and puts a prefix on some.
-    if not server.model or not any(server.model in name for name in states):
+    # Azure lists models, and not the deployments that a request names.
+    listed = re.compile(rf"(.*/)?{re.escape(server.model)}(-[\d-]{{8,}}|:latest)?")
+    if server.provider != "azure" and not any(map(listed.fullmatch, states)):
         return Health(
             "no_model", f"{server.place} does not list {server.model!r}. Check AGENTLAB_MODEL."
         )
     return Health("ready", server.label)
 
 
+def _needs_lookup(server: Server) -> bool:
+    """A remote service gets the name as it was typed: a near match there could cost money."""
+    if server.provider == "custom":
+        return server.is_local or not server.model
+    return PROVIDERS[server.provider].kind == "local"
+
+
+def _no_deployment(server: Server) -> str:
+    return f"Set AGENTLAB_MODEL in .env to your deployment on {server.place}."
+
+
 def _listing(server: Server) -> dict[str, str | None]:
     """Return each model's name, with its state where the server gives one."""
+    headers = server.headers
+    if server.provider == "anthropic":  # its list is outside the part that imitates OpenAI
+        headers.pop("Authorization", None)
+        headers.update({"x-api-key": server.api_key or "", "anthropic-version": "2023-06-01"})
     try:
         response = clients.client_for(server).get(
-            f"{server.base_url}/models", headers=server.headers, timeout=10
+            f"{server.base_url}/models", headers=headers, timeout=10
         )
         response.raise_for_status()
     except httpx.HTTPError as error:

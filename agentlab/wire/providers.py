@@ -209,7 +209,7 @@ PROVIDERS = {
 }
 
 # IBM's settings for Granite 4.2, on whichever server it runs.
-GRANITE = re.compile(r"granite(?![-_ ]?(3|4\.[01]))", re.IGNORECASE)
+GRANITE = re.compile(r"^(?!.*granite[-_ ]?(3|4[._-][01]|4:)).*granite", re.IGNORECASE)
 GRANITE_SAMPLING = {"temperature": 1.0, "top_p": 0.95}
 GRANITE_BUDGETS = {"full": 8192, "low": 4096, "off": 2048}
 

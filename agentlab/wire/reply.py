@@ -40,12 +40,14 @@ def content_parts(content: Any) -> tuple[str, str]:
     """Return the text and the reasoning in a content that may be a list of parts."""
     if not isinstance(content, list):
         return content or "", ""
-    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
-    thoughts = [part for part in parts if part.get("type") in ("thinking", "reasoning")]
-    return (
-        "".join(p.get("text") or p.get("refusal") or "" for p in parts if p not in thoughts),
-        "".join(content_parts(p.get("thinking") or p.get("text"))[0] for p in thoughts),
-    )
+    words, thoughts = [], []
+    for each in content:
+        part = each if isinstance(each, dict) else {"text": each}
+        if part.get("type") in ("thinking", "reasoning"):
+            thoughts.append(content_parts(part.get("thinking") or part.get("text"))[0])
+        else:
+            words.append(part.get("text") or part.get("refusal") or "")
+    return "".join(words), "".join(thoughts)
 
 
 def server_reasoning(message: Json) -> str:
@@ -65,10 +67,17 @@ def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking:
         calls = [{"function": raw["function_call"]}]
 
     thought = server_reasoning(raw)
-    opened = False if thought else (expect_thinking and cut_off) or None
     content = content_parts(raw.get("content"))[0] or raw.get("refusal") or ""
-    parts = text.split(content, {} if calls else offered, opened)
-    if parts.untagged:
+    opened = None
+    if thought:
+        opened = False
+    elif expect_thinking and (cut_off or text.THINK_END.search(content)):
+        opened = True
+    parts = text.split(content, offered, opened)
+    if calls:  # a server may leave the text of the calls that it read; they must not run twice
+        names = [None, *((call.get("function") or {}).get("name") for call in calls)]
+        parts.calls = [call for call in parts.calls if call["name"] not in names]
+    if parts.calls and parts.untagged:
         log.warning("The model wrote a tool call as plain text. It was read as a call.")
     if calls and cut_off and not (calls[-1].get("function") or {}).get("arguments"):
         # Blank arguments usually mean "none", but here the model never got to write them.
@@ -86,7 +95,7 @@ def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking:
     reply.finish_reason, reply.raw = finish_reason, raw
     reply.usage = body.get("usage") or {}
     reply.reasoning = (thought or parts.reasoning).strip()
-    if not calls and not parts.answer.strip():
+    if not calls and not parts.answer:
         raise LLMError(_why_empty(reply))
     if cut_off:
         log.warning(
@@ -112,7 +121,7 @@ def _tidy_calls(calls: list[Json], offered: text.Offered, used_ids: set[str]) ->
         )
         function = {
             "name": _valid_name(str(function.get("name") or ""), offered),
-            "arguments": json.dumps(arguments, ensure_ascii=False),
+            "arguments": text.whole_characters(json.dumps(arguments, ensure_ascii=False)),
         }
         own = {
             k: v

@@ -57,6 +57,8 @@ def say_once(notice: str) -> None:
 
 
 def _tools(tools: Sequence[Json], choice: str | None, rules: Provider) -> Json:
+    if not isinstance(tools, list | tuple):
+        raise LLMError("tools must be a list of schemas, such as tools.SCHEMAS or box.schemas.")
     if not tools or choice == "none":  # leaving them out is the one way that all servers obey
         return {}
     if choice in (None, "auto"):

@@ -12,6 +12,8 @@ from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.wire import providers
 
+_HIDDEN = "[key hidden]"
+
 
 @dataclass(frozen=True)
 class Server:
@@ -43,8 +45,24 @@ class Server:
         row = providers.PROVIDERS[self.provider]
         return row.title if row.kind == "own" else f"{row.title} at {self.base_url}"
 
-    def without_key(self, text: str) -> str:
-        return text.replace(self.api_key, "[key hidden]") if self.api_key else text
+
+def hide_key(text: str, key: str | None) -> str:
+    """Take the key out of text that a person will see."""
+    if not key:
+        return text
+    if len(key) < 8:  # "x" and "ollama" are also words, so hide them only where called a key
+        quoted = rf"""((?i:key|token|bearer)(?: provided)?[ :='"\\]+){re.escape(key)}(?![\w-])"""
+        return re.sub(quoted, rf"\1{_HIDDEN}", text)
+
+    def if_ours(starred: re.Match[str]) -> str:
+        return (
+            _HIDDEN
+            if starred[0].startswith(key[:3]) or starred[0].endswith(key[-3:])
+            else starred[0]
+        )
+
+    # Providers quote a wrong key with its middle starred out. Its ends are still a part of it.
+    return re.sub(r"(?<![\w*-])[\w-]*+\*{4,}[\w-]*", if_ours, text.replace(key, _HIDDEN))
 
 
 def from_settings(config: settings.Settings) -> Server:
@@ -85,15 +103,15 @@ def is_loopback(url: str) -> bool:
 def _clean_url(text: str, usual_path: str) -> str:
     """Accept an address as people paste it. Errors never repeat it, as it may hold a key."""
     try:
-        if "://" not in text:
+        if "://" not in text and not re.match("(?i)https?[:/]", text):
             plain = is_loopback(f"//{text}") or urlsplit(f"//{text}").port not in (None, 443)
             text = f"{'http' if plain else 'https'}://{text}"
         url = urlsplit(text)
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        usable = usable and httpx.URL(text).host and not re.search(r"[\s\\]", text)
+        hosts = (url.hostname or "").encode("idna"), httpx.URL(text).host  # either may raise
+        usable = url.scheme in ("http", "https") and all(hosts) and url.port != 0
     except (ValueError, httpx.InvalidURL):
         usable = False
-    if not usable:
+    if not usable or re.search(r"[\s\\]", text):
         raise LLMError(
             "AGENTLAB_BASE_URL is not a web address. It should look like http://localhost:11434/v1."
         )
@@ -102,5 +120,8 @@ def _clean_url(text: str, usual_path: str) -> str:
             "AGENTLAB_BASE_URL must not have a password or a ?query in it. "
             "Take that part out, and put any key in AGENTLAB_API_KEY."
         )
-    path = re.sub("/+", "/", url.path).rstrip("/").removesuffix("/chat/completions")
-    return f"{url.scheme}://{url.netloc}{path or usual_path}"
+    path = re.sub("/+", "/", url.path).rstrip("/")
+    path = path.removesuffix("/chat/completions").removesuffix("/models")
+    # Servers print 0.0.0.0 when they start, but Windows cannot connect to it.
+    host = re.sub(r"^0\.0\.0\.0(?=:|$)", "127.0.0.1", url.netloc)
+    return f"{url.scheme}://{host}{path or usual_path}"

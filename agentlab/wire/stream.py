@@ -18,12 +18,16 @@ class Events:
 
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="replace")
-        self._rest = ""
+        self._rest: list[str] = []  # the pieces of a line that has not ended
         self._data: list[str] = []
 
     def feed(self, data: bytes) -> Iterator[str]:
+        self._rest.append(self._decoder.decode(data))
+        if b"\n" not in data and b"\r" not in data:
+            return
         # Not splitlines(), which also breaks at characters that JSON strings may hold.
-        *lines, self._rest = re.split(r"\r\n|\n|\r(?!\Z)", self._rest + self._decoder.decode(data))
+        *lines, rest = re.split(r"\r\n|\n|\r(?!\Z)", "".join(self._rest))
+        self._rest = [rest]
         for line in lines:
             name, _, value = line.partition(":")
             if name == "data":
@@ -45,6 +49,7 @@ class Assembly:
         self._usage: Json | None = None
         self._calls: list[Json] = []
         self._tool_names = tool_names
+        self._named_again: Json | None = None  # the call whose name has just come a second time
 
     def add(self, chunk: Json) -> str:
         """Take in one chunk, and return the text that it adds to the content."""
@@ -56,14 +61,16 @@ class Assembly:
         delta = dict(choice.get("delta") or {})
         if isinstance(delta.get("content"), list):
             delta["content"], thought = content_parts(delta["content"])
-            self.message["_thought"] = self.message.get("_thought", "") + thought
+            _append(self.message, "_thought", thought)
+        if function := delta.pop("function_call", None):  # the form from before tool_calls
+            self._add_fragment({"function": function})
         for fragment in delta.pop("tool_calls", None) or []:
             self._add_fragment(fragment)
         for name, value in delta.items():
             if value is None:
                 continue
             if name in _TEXT_FIELDS:
-                self.message[name] = (self.message.get(name) or "") + value
+                _append(self.message, name, value)
             elif isinstance(value, list):
                 _extend(self.message.setdefault(name, []), value)
             else:
@@ -79,9 +86,12 @@ class Assembly:
         function = fragment.get("function") or {}
         name, arguments = function.get("name"), function.get("arguments")
         call = self._call_for(fragment, name)
+        if call and call is self._named_again and not name:
+            name = call["function"]["name"]  # it may have been the start of a second call
         if call is None or self._starts_another(call, fragment, name, arguments):
             call = {"function": {"name": "", "arguments": ""}}
             self._calls.append(call)
+        self._named_again = call if name == call["function"]["name"] and not arguments else None
         for key, value in fragment.items():
             if value not in (None, ""):
                 call.setdefault(key, value)
@@ -89,7 +99,7 @@ class Assembly:
         if name and name != so_far["name"]:
             so_far["name"] += name
         if isinstance(arguments, str) and isinstance(so_far["arguments"], str):
-            so_far["arguments"] += arguments
+            _append(so_far, "arguments", arguments)
         elif arguments or (arguments == {} and not so_far["arguments"]):
             so_far["arguments"] = arguments or ""
 
@@ -118,9 +128,17 @@ class Assembly:
         return bool(opens_call) and _is_complete(known["arguments"])
 
 
+def _append(fields: Json, name: str, piece: str) -> None:
+    text = fields.pop(name, None) or ""  # with no other owner, += need not copy the string
+    text += piece
+    fields[name] = text
+
+
 def _is_complete(arguments: Any) -> bool:
+    if not isinstance(arguments, str):
+        return True
     try:
-        return isinstance(arguments, dict) or isinstance(parse_json(arguments), dict)
+        return "}" in arguments[-20:] and isinstance(parse_json(arguments), dict)
     except ValueError:
         return False
 

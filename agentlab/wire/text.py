@@ -8,10 +8,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentlab.errors import LLMError
 from agentlab.schema.convert import UNPARSED, convert, parse_json
 
 Json = dict[str, Any]
 Offered = dict[str, Any]  # each offered tool's name, with the schema of its parameters
+
+# A broken call can make us read to the end of the text, so this also bounds the time taken.
+MAX_CALLS = 256
 
 # Markup inside backticks is only being talked about.
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]*`"
@@ -22,10 +26,9 @@ _MARK = re.compile(
     re.DOTALL,
 )
 _THINK_TAG = re.compile(r"(?<!`)</?think>|</?think>(?!`)")
+THINK_END = re.compile(r"(?<!`)</think>|</think>(?!`)")
 _FUNCTION = re.compile(r"\s*<function=([^<>\n]*)>")
-_PARAMETER = re.compile(
-    r"\s*<parameter=([^<>\n]*)>(?:\r?\n)?(.*?)(?:\r?\n)?</parameter>", re.DOTALL
-)
+_PARAMETER = re.compile(r"\s*<parameter=([^<>\n]*)>(?:\r?\n)?")
 _FUNCTION_END = re.compile(r"\s*</function>")
 _CALL_END = re.compile(r"\s*</tool_call>")
 
@@ -43,17 +46,16 @@ def split(text: str, offered: Offered, opened: bool | None = None) -> Parts:
 
     `opened` says whether the prompt ended in `<think>`. With None, a lone `</think>` shows it.
     """
-    first_tag = _THINK_TAG.search(text)
-    if (first_tag[0] == "</think>" and opened is not False) if first_tag else opened:
-        text = f"<think>{text}"
-    parts, thoughts, answer, position = Parts(), [], [], 0
+    text = _with_opening_tag(whole_characters(text), opened)
+    parts, thoughts, answer, position, tries = Parts(), [], [], 0, 0
     while mark := _MARK.search(text, position):
         answer.append(text[position : mark.start()])
         position = mark.end()
+        tries += bool(offered and mark["call"]) or mark["name"] in offered
+        if tries > MAX_CALLS:
+            raise LLMError(f"The model wrote over {MAX_CALLS} tool calls in one reply. Ask again.")
         if mark["think"]:
-            closing = next(
-                (tag for tag in _THINK_TAG.finditer(text, position) if tag[0] == "</think>"), None
-            )
+            closing = THINK_END.search(text, position)
             thoughts.append(text[position : closing.start() if closing else None].strip())
             position = closing.end() if closing else len(text)
         elif mark["call"] and offered:
@@ -65,12 +67,26 @@ def split(text: str, offered: Offered, opened: bool | None = None) -> Parts:
         elif not mark["token"]:
             answer.append(mark[0])
     parts.reasoning = "\n\n".join(filter(None, thoughts))
-    parts.answer = "".join([*answer, text[position:]])
-    if parts.answer != text:
-        parts.answer = parts.answer.strip()
+    parts.answer = "".join([*answer, text[position:]]).strip()
     if not parts.calls and (calls := _bare_json_calls(parts.answer, offered)):
         parts.answer, parts.calls, parts.untagged = "", calls, True
     return parts
+
+
+def whole_characters(text: str) -> str:
+    """JSON can carry half of an emoji, which no server takes back. Join or replace the halves."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def _with_opening_tag(text: str, opened: bool | None) -> str:
+    """Put back the <think> that was in the prompt, so that there is one form to read."""
+    if opened is None:
+        first_tag = _THINK_TAG.search(text)
+        opened = bool(first_tag and first_tag[0] == "</think>")
+    text = text.lstrip()
+    if opened and not text.startswith("<think>"):
+        return f"<think>{text}"
+    return text.removeprefix("</think>")  # a server took the reasoning out, but left its tag
 
 
 def _tagged_calls(text: str, start: int, offered: Offered) -> tuple[list[Json], int]:
@@ -100,10 +116,14 @@ def _xml_call(text: str, start: int, offered: Offered) -> tuple[Json, int] | Non
         return None
     name, values, position = function[1].strip(), {}, function.end()
     while parameter := _PARAMETER.match(text, position):
-        if re.search(r"\n<(parameter|function)=", parameter[2]):
+        closing = text.find("</parameter>", parameter.end())
+        if closing < 0:
+            return None
+        value = text[parameter.end() : closing]
+        if "\n<parameter=" in value or "\n<function=" in value:
             return None  # a closing tag is missing, and this value has swallowed the next
-        values[parameter[1].strip()] = parameter[2]
-        position = parameter.end()
+        values[parameter[1].strip()] = value.removesuffix("\n").removesuffix("\r")
+        position = closing + len("</parameter>")
     if not (end := _FUNCTION_END.match(text, position)):
         return None
     # Every value arrives as text. Only the schema can say that 007 is not the number 7.
@@ -124,7 +144,7 @@ def _json_calls(value: Any) -> list[Json]:
 
 def _bare_json_calls(answer: str, offered: Offered) -> list[Json]:
     """Recover calls without tags, but only if the whole reply is calls to offered tools."""
-    text = answer.strip()
+    text = answer
     if text.startswith("```") and text.endswith("```"):
         text = text[3:-3].removeprefix("json").strip()
     if not offered or not text.startswith(("{", "[")):

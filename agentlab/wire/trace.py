@@ -5,6 +5,8 @@ import logging
 
 import httpx
 
+from agentlab.wire.server import hide_key
+
 log = logging.getLogger("agentlab")
 
 
@@ -26,4 +28,4 @@ def _readable(body: bytes, request: httpx.Request) -> str:
     except (ValueError, RecursionError):
         text = text.replace("\n\n", "\n")  # a stream's events, or an error page
     key = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    return text.replace(key, "[key hidden]") if key else text
+    return hide_key(text, key)

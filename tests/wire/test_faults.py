@@ -1,0 +1,158 @@
+"""Each fault's message, and which faults are tried again."""
+
+import asyncio
+import email.utils
+import socket
+import time
+
+import httpx
+import pytest
+
+from agentlab import llm
+from agentlab.wire import exchange, faults
+from agentlab.wire.server import Server
+from tests.wire.fake import HELLO, Raw, delta, events, refusal, whole
+
+
+def failure(fake, **options):
+    with pytest.raises(llm.LLMError) as caught:
+        fake.chat(**options)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("reply", "advice", "words"),
+    [
+        (refusal(401, "Who?"), "AGENTLAB_API_KEY", "Who?"),
+        (Raw([{"error": {"message": "API key not valid"}}], 400), "Check the API key", "not valid"),
+        (refusal(429, "See plan", code="insufficient_quota"), "out of credit", "See plan"),
+        (refusal(402, "Pay"), "out of credit", "Pay"),
+        (refusal(200, "Pay", code=402), "out of credit", "Pay"),
+        (refusal(404, "model 'm' not found"), "Check AGENTLAB_MODEL", "'m' not found"),
+        (refusal(400, "m does not support tools"), "cannot use tools", "does not support"),
+        (refusal(500, "tools param requires --jinja flag"), "cannot use tools", "--jinja"),
+        (refusal(400, "9 > 8", type="exceed_context_size_error"), "too long", "9 > 8"),
+        (Raw({"message": "maximum context length is 8"}, 400), "too long", "is 8"),
+        (refusal(500, "no user query found in messages"), "OLLAMA_CONTEXT_LENGTH", "no user"),
+        (Raw("404 page not found", 404), "/v1 may be missing", "page not found"),
+        (Raw({"error": "Unexpected endpoint or method."}), "/v1 may be missing", "Unexpected"),
+        (Raw("", 308, {"Location": "/v2"}), "AGENTLAB_BASE_URL", "Redirect to /v2"),
+        (Raw("<html><style>p{}</style><p>Guest wifi</p>"), "sign-in page", ": Guest wifi"),
+        (Raw({"choices": []}), "not a chat reply", "choices"),
+        (Raw([1]), "not a chat reply", "[1]"),
+        (Raw({"error": True, "reason": "Odd"}, 400), "--wire", "Odd"),
+        (refusal(400, "Red\x1b[31m\nline"), "--wire", "Red [31m line"),
+    ],
+)
+def test_a_lasting_fault_is_explained_at_once_in_our_words_and_the_servers(
+    fake, reply, advice, words
+):
+    ours, theirs = failure(fake.says(reply), provider="ollama").split("\n")
+    assert advice in ours
+    assert words in theirs
+    assert len(fake.requests) == 1
+
+
+def test_a_local_server_that_is_down_is_reported_at_once(fake, dead_url, waits):
+    assert "Developer tab" in failure(fake, provider="lmstudio", base_url=dead_url)
+    assert waits == []
+
+
+@pytest.mark.parametrize(
+    ("words", "advice", "transient"),
+    [("No route", "network or proxy", True), ("[SSL: WRONG_VERSION_NUMBER]", "http://", False)],
+)
+def test_a_remote_server_that_cannot_be_reached(words, advice, transient):
+    fault = faults.from_httpx(httpx.ConnectError(words), Server("groq", "https://a.invalid", "m"))
+    assert advice in str(fault)
+    assert fault.transient == transient
+
+
+def test_a_silent_server_times_out_and_is_not_asked_again(fake, waits):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/v1"
+        assert "AGENTLAB_TIMEOUT" in failure(fake, provider="groq", base_url=url, timeout=0.2)
+    assert waits == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *[refusal(status, "Busy") for status in (408, 429, 500, 502, 503, 504, 524, 529)],
+        Raw("<html>Bad gateway</html>", 502),
+        Raw('{"choices": [', missing=50),
+        events(delta(role="assistant")),
+        events({"error": {"message": "Upstream", "code": 502}}),
+    ],
+)
+def test_a_passing_fault_is_tried_again(fake, reply):
+    assert fake.says(reply, whole()).chat()["content"] == "Hi"
+
+
+@pytest.mark.parametrize("run", [llm.chat, lambda *a, **k: asyncio.run(llm.achat(*a, **k))])
+def test_retries_are_bounded_and_back_off(fake, waits, run):
+    fake.says(refusal(429, "Slow down"))
+    with pytest.raises(llm.LLMError, match=r"(?s)rate limit.*Slow down"):
+        run(HELLO, base_url=fake.url)
+    assert len(fake.requests) == 4
+    assert waits == pytest.approx([0.5, 1, 2], rel=0.21)
+
+
+@pytest.mark.parametrize(
+    ("headers", "fields", "seconds"),
+    [
+        ({"Retry-After": "7"}, {}, 7),
+        ({"Retry-After": "7", "retry-after-ms": "1500"}, {}, 1.5),
+        ({}, {"details": [{"retryDelay": "23s"}]}, 23),
+        ({"Retry-After": "-3"}, {}, 0),
+        ({"Retry-After": "nan"}, {}, 0.5),
+        ({"Retry-After": "Mon, 01 Jan 99999 00:00:00 GMT"}, {}, 0.5),
+    ],
+)
+def test_the_wait_that_a_server_asks_for(fake, waits, headers, fields, seconds):
+    fake.says(refusal(429, "Wait", headers, **fields), whole()).chat()
+    assert waits == [pytest.approx(seconds, abs=0.11)]
+
+
+def test_a_wait_given_as_a_date(fake, waits):
+    date = email.utils.formatdate(time.time() + 55, usegmt=True)
+    fake.says(refusal(503, "Wait", {"Retry-After": date}), whole()).chat()
+    assert 20 < waits[0] <= 55
+
+
+def test_a_long_wait_is_left_to_the_user(fake, waits):
+    assert "wait 900 seconds" in failure(fake.says(refusal(429, "Wait", {"Retry-After": "900"})))
+    assert waits == []
+
+
+def test_a_call_that_the_server_rejects_is_tried_again_and_shown(fake):
+    slip = refusal(400, "Failed", code="tool_use_failed", failed_generation="find(context size")
+    assert "The model wrote: find(context size" in failure(fake.says(slip))
+    assert len(fake.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        ([], "cut off before its end"),
+        (['data: {"choices": [{"del'], "cut off before its end"),
+        ([{"error": {"message": "Upstream died", "code": 502}}], "Upstream died"),
+        ([{"x_groq": {"error": "over capacity"}}], "over capacity"),
+        (['error: {"message": "Slot lost"}'], "Slot lost"),
+        ([delta("error"), "data: [DONE]"], "Ask again"),
+    ],
+)
+def test_a_stream_that_fails_midway_is_no_answer_and_is_not_shown_twice(fake, ending, words):
+    shown = []
+    assert words in failure(fake.says(events(delta(content="The"), *ending)), on_text=shown.append)
+    assert shown == ["The"]
+
+
+def test_an_endless_reply_is_refused(fake, monkeypatch):
+    monkeypatch.setattr(exchange, "_MAX_REPLY_BYTES", 100)
+    assert "over 100 bytes" in failure(fake.says(whole("a" * 100)))
+
+
+def test_a_bug_in_on_text_is_not_blamed_on_the_server(fake):
+    with pytest.raises(KeyError):
+        fake.says(events(delta("stop", content="Hi"))).chat(on_text={}.__getitem__)
