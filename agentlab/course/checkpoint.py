@@ -45,6 +45,7 @@ class Check:
 def todo(number: int, *, max_lines: int = 5000) -> Callable[[CheckFunction], Check]:
     """Mark `function(agent, model)`, plain or async, as the check for one TODO.
 
-    One call of a learner's function that runs more than `max_lines` lines counts as endless.
+    A learner's function counts as endless if it runs `max_lines` lines with no request to the
+    model, or fewer but very slow ones. Raise it for a TODO whose right answer does much work.
     """
     return lambda function: Check(number, function, max_lines)

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -56,29 +57,17 @@ class Attempt:
 
     def _respond(self, request: Request) -> Any:
         if self.model.problem and self.model.refused > _MAX_REFUSALS:
-            self._abandon(self.model.problem, None)
+            self.abandon(self.model.problem, None)
         return self.model.respond(request)
 
     def _trace(self, frame: FrameType, event: str, arg: object) -> Callable[..., Any] | None:
-        """Count the lines that each call runs. Unlike a timer, that is as fair on a slow laptop."""
         if frame.f_code.co_filename != str(self.path):
             return None
-        lines = 0
+        # Python 3.11 reports no lines for `while True: pass`, one instruction that jumps to itself.
+        frame.f_trace_opcodes = sys.version_info < (3, 12)
+        return _LoopWatch(self).step
 
-        def count(frame: FrameType, event: str, arg: object) -> Callable[..., Any]:
-            nonlocal lines
-            lines += 1
-            if lines > self.check.max_lines and frame.f_lineno:
-                self._abandon(
-                    "A loop here went round and round, so the check stopped it.\n"
-                    "What should end it, and does anything inside the loop change that?",
-                    frame.f_lineno,
-                )
-            return count
-
-        return count
-
-    def _abandon(self, hint: str, line: int | None) -> NoReturn:
+    def abandon(self, hint: str, line: int | None) -> NoReturn:
         """End the process, since a bare `except:` in the loop would swallow anything raised."""
         self._record(hint, line, last=True)
         os._exit(0)
@@ -87,6 +76,33 @@ class Attempt:
         verdict = {"todo": self.check.todo, "hint": hint, "line": line, "last": last}
         with self.verdicts.open("a", encoding="utf-8") as file:
             print(json.dumps(verdict), file=file)
+
+
+class _LoopWatch:
+    """Counts the lines that one call of a learner's function runs between two requests."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.lines, self.requests, self.instruction, self.deadline = 0, 0, -1, 0.0
+
+    def step(self, frame: FrameType, event: str, arg: object) -> Callable[..., Any]:
+        if event == "opcode" and frame.f_lasti != self.instruction:
+            self.instruction = frame.f_lasti
+            return self.step
+        requests, limit = len(self.attempt.model.requests), self.attempt.check.max_lines
+        self.lines = self.lines + 1 if requests == self.requests else 1
+        self.requests = requests
+        # A loop that runs a tool on each turn would take long to reach the limit, so a long loop
+        # is also timed. Processor time, unlike the clock, does not depend on what else is running.
+        if self.lines <= max(limit // 25, 1):
+            self.deadline = time.process_time() + limit / 10_000
+        elif frame.f_lineno and (self.lines > limit or time.process_time() > self.deadline):
+            self.attempt.abandon(
+                "A loop here went round and round, so the check stopped it.\n"
+                "What should end it, and does anything inside the loop change that?",
+                frame.f_lineno,
+            )
+        return self.step
 
 
 class _NoKeyboard(io.StringIO):

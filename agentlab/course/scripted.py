@@ -12,7 +12,7 @@ from agentlab.servers.loopback import Refusal, Request
 Reply: TypeAlias = str | list[Json] | Json | Iterator[Json]
 Step: TypeAlias = Reply | Callable[[Request], Reply]
 
-_MAX_REQUESTS = 120  # above any round limit that someone would choose
+_MAX_REQUESTS = 60  # far above any sensible round limit
 
 
 def unique(text: str) -> str:
@@ -70,7 +70,7 @@ class ScriptedModel:
         expect(
             len(self.requests) <= _MAX_REQUESTS,
             f"Your code sent {_MAX_REQUESTS} requests for one question, and was still going.\n"
-            "A model may never stop by itself, so the loop needs a limit on its rounds.",
+            "A model may never stop by itself, so the loop needs a limit, such as 5 rounds.",
         )
         expect(
             isinstance(request.get("messages"), list) and request["messages"],

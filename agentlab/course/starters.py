@@ -30,7 +30,7 @@ def answers(module: Module) -> dict[int, str]:
     """Return the solution's code for each TODO, dedented, in the order of their numbers."""
     lines, gaps = _read(module)
     return {
-        gap.number: textwrap.dedent("\n".join(lines[gap.start : gap.end]))
+        gap.number: "\n".join(line.removeprefix(gap.indent) for line in lines[gap.start : gap.end])
         for gap in sorted(gaps, key=lambda gap: gap.number)
     }
 

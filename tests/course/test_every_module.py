@@ -1,0 +1,157 @@
+"""What must hold for each module. A new module joins in by having a file in answers/."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from agentlab import pyfile
+from agentlab.course import modules, runner, starters
+from agentlab.course.checkpoint import Check
+from agentlab.servers.loopback import ChatServer
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+MODULES = modules.all_modules(ROOT)
+ANSWERS = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
+    for path in HERE.glob("answers/*.toml")
+}
+
+every_module = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.slug)
+
+
+def cases(kind):
+    return [
+        pytest.param(module, case, id=f"{module.slug}-{name}")
+        for module in MODULES
+        for name, case in ANSWERS.get(module.slug, {}).get(kind, {}).items()
+    ]
+
+
+def edited(module, case):
+    if "file" in case:
+        return case["file"]
+    source = module.solution.read_text(encoding="utf-8")
+    old, new = ([case[key]] if isinstance(case[key], str) else case[key] for key in ("old", "new"))
+    for before, after in zip(old, new, strict=True):
+        assert source.count(before) == 1, f"{before!r} must be in the solution exactly once"
+        source = source.replace(before, after)
+    return source
+
+
+@pytest.fixture
+def save(module, tmp_path):
+    """Save some source as agent.py, among copies of any files that lie next to the solution."""
+
+    def save(source):
+        path = shutil.copytree(module.solution.parent, tmp_path / "work") / "agent.py"
+        path.write_text(source, encoding="utf-8")
+        return path
+
+    return save
+
+
+def check(module, path):
+    return runner.check(module, path, timeout=300)  # however busy the machine is
+
+
+def failures(verdicts):
+    return {each.todo: each.hint for each in verdicts if not each.passed}
+
+
+def run_script(module, path):
+    return subprocess.run(
+        [sys.executable, path, ANSWERS[module.slug]["question"]],
+        env=os.environ | {"AGENTLAB_PROVIDER": "practice", "PYTHONUTF8": "1"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=ROOT / "code",
+    )
+
+
+def test_one_slug_joins_lesson_code_notebook_and_answers():
+    slugs = {module.slug for module in MODULES}
+    assert {path.stem for path in ROOT.glob("modules/[0-9][0-9]-*.md")} == slugs | {"00-setup"}
+    assert {path.stem for path in ROOT.glob("solutions/[0-9][0-9]-*.ipynb")} == slugs
+    assert ANSWERS.keys() == slugs
+    assert len({module.number for module in MODULES}) == len(MODULES)
+    assert all(module.title != module.slug for module in MODULES)
+
+
+@every_module
+def test_each_todo_has_one_check_and_a_wrong_answer(module):
+    numbers = list(starters.answers(module))
+    defined = vars(pyfile.load(module.checkpoint)).values()
+    assert sorted(each.todo for each in defined if isinstance(each, Check)) == numbers
+    assert {case["todo"] for case in ANSWERS[module.slug]["wrong"].values()} == set(numbers)
+    assert ANSWERS[module.slug]["right"]
+
+
+@every_module
+def test_filling_every_todo_gives_the_solution(module):
+    filled = starters.generate(module, filled=starters.answers(module))
+    assert filled == module.solution.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("module", "done"),
+    [
+        pytest.param(module, done, id=f"{module.slug}-{done}")
+        for module in MODULES
+        for done in range(len(starters.answers(module)) + 1)
+    ],
+)
+def test_exactly_the_todos_done_so_far_pass(module, done, save):
+    """That runs from the pristine starter, where none passes, up to the solution."""
+    verdicts = check(module, save(starters.generate(module, filled=range(1, done + 1))))
+    passed = [each.todo for each in verdicts if each.passed]
+    assert passed == list(range(1, done + 1)), failures(verdicts)
+
+
+@pytest.mark.parametrize(("module", "case"), cases("wrong"))
+def test_a_wrong_answer_draws_its_hint(module, case, save):
+    failed = failures(check(module, save(edited(module, case))))
+    assert min(failed, default=None) == case["todo"], failed  # the hint that the learner is shown
+    assert case["hint"] in failed[case["todo"]]
+
+
+@pytest.mark.parametrize(("module", "case"), cases("right"))
+def test_another_right_answer_passes(module, case, save):
+    assert failures(check(module, save(edited(module, case)))) == {}
+
+
+@every_module
+def test_the_solution_runs_as_a_script(module):
+    result = run_script(module, module.solution)
+    assert result.returncode == 0, result.stderr
+    assert "[model]" in result.stdout
+
+
+@every_module
+def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save):
+    source = starters.generate(module)
+    result = run_script(module, save(source))
+    assert "Traceback" not in result.stderr
+    if 'raise NotImplementedError("TODO' in source:
+        assert "is not written yet" in result.stdout
+        assert result.returncode == 1
+    else:
+        assert result.returncode == 0, result.stderr
+
+
+@every_module
+def test_importing_does_nothing(module, save, monkeypatch, capsys):
+    requests = []
+    with ChatServer("unused", requests.append) as server:
+        monkeypatch.setenv("AGENTLAB_BASE_URL", server.base_url)
+        monkeypatch.setenv("AGENTLAB_MODEL", server.model)
+        pyfile.load(module.solution)
+        pyfile.load(save(starters.generate(module)))
+    assert requests == []
+    assert capsys.readouterr() == ("", "")
