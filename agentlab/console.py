@@ -86,7 +86,9 @@ def run(answer: Callable[[str], Any]) -> None:
     parser.add_argument("--wire", action="store_true", help="print each request and reply")
     args = parser.parse_intermixed_args()
     prepare(args.wire)
-    sys.exit(converse(answer, " ".join(args.question)))
+    exit_code = converse(answer, " ".join(args.question))
+    _mention_unreached_todo(Path(sys.argv[0]).resolve())
+    sys.exit(exit_code)
 
 
 def converse(answer: Callable[[str], Any], question: str = "") -> int:
@@ -122,7 +124,8 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         reply = answer(question)
         reply = concurrency.wait_for(reply)
     except NotImplementedError as fault:
-        say("todo", _point_at_todo(fault))
+        frame = traceback.extract_tb(fault.__traceback__)[-1]
+        _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)
         sys.exit(1)
     except httpx.HTTPError as fault:  # from a request that the lesson made by hand
         error(str(faults.from_httpx(fault, llm.connect())))
@@ -138,21 +141,27 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
     return False
 
 
-def _point_at_todo(fault: NotImplementedError) -> str:
-    frame = traceback.extract_tb(fault.__traceback__)[-1]
-    path = Path(frame.filename)
-    lines = path.read_text(encoding="utf-8-sig").splitlines()
+def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
+    source = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     places = [
         f"{found[1]} at line {number}"
-        for number, line in enumerate(lines, start=1)
-        if (found := re.match(r"\s*# (TODO \d+)", line))
+        for number, text in enumerate(source, start=1)
+        if (found := re.match(r"\s*# (TODO \d+)", text))
     ]
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return (
-        f"{str(fault) or 'This part'} is not written yet: {shown.as_posix()}:{frame.lineno}\n"
+    say(
+        "todo",
+        f"{todo} is not written yet: {shown.as_posix()}:{line}\n"
         "Replace that `raise` line with your code."
-        + (f"\nIn this file: {', '.join(places)}." if len(places) > 1 else "")
+        + (f"\nIn this file: {', '.join(places)}." if len(places) > 1 else ""),
     )
+
+
+def _mention_unreached_todo(path: Path) -> None:
+    """A question may never reach the missing code, and the starter would then seem finished."""
+    source = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    if found := re.search(r'(?m)^ *raise NotImplementedError\("(TODO \d+)"\)', source):
+        _point_at_todo(path, found[1], source.count("\n", 0, found.start()) + 1)
 
 
 def _wants_colour(file: TextIO) -> bool:

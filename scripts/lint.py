@@ -18,7 +18,10 @@ def main() -> int:
             *(name for name in ("agentlab", "scripts", "benchmarks") if (ROOT / name).is_dir()),
         ],
         # Every solution is called agent.py, and mypy takes only one module of a name at a time.
-        *(["-m", "mypy", str(folder.relative_to(ROOT))] for folder in solutions),
+        *(
+            ["-m", "mypy", str(folder), str(folder.with_name("test_checkpoint.py"))]
+            for folder in solutions
+        ),
         ["scripts/starters.py", "--check"],
         ["scripts/lessons.py"],
     ]

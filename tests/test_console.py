@@ -6,6 +6,7 @@ import pytest
 
 from agentlab import console
 from agentlab.cli import main
+from agentlab.course import modules, starters
 from agentlab.servers.loopback import ChatServer, Refusal
 from agentlab.settings import workshop_root
 
@@ -75,3 +76,11 @@ def test_the_commands_show_an_answer_that_came_from_a_tool(command, monkeypatch,
     assert main(command) == 0
     answer = capsys.readouterr().out.partition("[tool] get_session")[2].partition("[model]")[2]
     assert tools.get_session("S03")["speakers"][0] in answer
+
+
+def test_a_starter_points_at_its_todo_even_if_the_question_never_reaches_it(tmp_path):
+    starter = tmp_path / "agent.py"
+    starter.write_text(starters.generate(modules.find("02")), encoding="utf-8")
+    environment = os.environ | {"AGENTLAB_PROVIDER": "practice"}
+    done = subprocess.run([sys.executable, starter, "Hello!"], capture_output=True, env=environment)
+    assert b"TODO 1 at line" in done.stdout
