@@ -5,9 +5,13 @@ import inspect
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_idle: list[SimpleQueue[Callable[[], None]]] = []  # the inbox of each thread that has no work
 
 
 def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
@@ -21,8 +25,19 @@ def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    try:
+        inbox = _idle.pop()  # starting a thread costs more than most tools do
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=_serve, args=[inbox], daemon=True).start()
+    inbox.put(partial(contextvars.copy_context().run, work))
     return future
+
+
+def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _idle.append(inbox)
 
 
 def wait_for(value: Any) -> Any:

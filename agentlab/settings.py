@@ -60,10 +60,18 @@ def load(thinking: Thinking | None = None, **options: Unpack[Options]) -> Settin
     """Return the settings in force, with `options` laid over them."""
     if unknown := options.keys() - _VARIABLES.keys():
         raise TypeError(f"Unknown option {min(unknown)!r}. Choose from: {', '.join(_VARIABLES)}.")
-    file = _env_file()
-    saved = _tidy({name: file.get(key) for name, key in _VARIABLES.items()})
-    shell = _tidy({name: os.environ.get(key) for name, key in _VARIABLES.items()})
-    call = _tidy({**options, "thinking": thinking})
+    keys = _VARIABLES.values()
+    sources = tuple(map(_env_file().get, keys)), tuple(map(os.environ.get, keys))
+    call = {**options, "thinking": thinking}
+    hashable = all(isinstance(value, str | int | float | None) for value in call.values())
+    return (_merge if hashable else _merge.__wrapped__)(*sources, **call)
+
+
+@lru_cache(maxsize=16, typed=True)  # every request asks, and the answer seldom changes
+def _merge(in_file: tuple[Any, ...], in_shell: tuple[Any, ...], **options: Any) -> Settings:
+    saved = _tidy(dict(zip(_VARIABLES, in_file, strict=True)))
+    shell = _tidy(dict(zip(_VARIABLES, in_shell, strict=True)))
+    call = _tidy(options)
 
     # A key, URL or model name belongs to the server that it was written for.
     # When a later source names another server, they must not follow it there.
@@ -104,9 +112,10 @@ def _root_from(working_folder: str) -> Path:
 
 
 def _env_file() -> dict[str, str]:
-    path = Path(os.environ.get("AGENTLAB_ENV_FILE") or workshop_root() / ".env")
+    path = os.environ.get("AGENTLAB_ENV_FILE") or f"{workshop_root()}{os.sep}.env"
     try:
-        return _parse(path.read_text(encoding="utf-8-sig"), path)
+        with io.FileIO(path) as file:  # read on every request, so with no layers on top
+            return _parse(file.readall(), path)
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:
@@ -119,7 +128,8 @@ def _env_file() -> dict[str, str]:
 
 
 @lru_cache(maxsize=4)
-def _parse(text: str, path: Path) -> dict[str, str]:
+def _parse(data: bytes, path: str) -> dict[str, str]:
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     values = {}
     # No setting needs an escape, and "C:\new" must not gain a line break.
     text = re.sub(r"""(?m)(=\s*)"([^"'\n]*)"(?=\s|$)""", r"\1'\2'", text)

@@ -39,8 +39,7 @@ class Tool(Generic[P, R]):
 
     @cached_property
     def _parts(self) -> tuple[dict[str, Any], Validator]:
-        model = derive.arguments_model(self.function)
-        schema = derive.describe(self.function, model) if self._explicit is None else self._explicit
+        schema = derive.describe(self.function) if self._explicit is None else self._explicit
         described = schema.get("function")
         if schema.get("type") != "function" or not isinstance(described, dict):
             raise ValueError('its schema must look like {"type": "function", "function": {...}}')
@@ -51,4 +50,4 @@ class Tool(Generic[P, R]):
         offered = parameters.get("properties", {})
         signature.bind(**offered)  # fails if the schema and the function have drifted apart
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-        return schema, Validator(parameters, model, takes_any)
+        return schema, Validator(parameters, derive.hints_of(self.function), takes_any)

@@ -5,41 +5,56 @@ from collections.abc import Callable
 from typing import Any, get_type_hints
 
 import docstring_parser
-from pydantic import BaseModel, Field, create_model
 
 _HOLDS_SCHEMAS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
+_SIMPLE_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
-    """Return a pydantic model with one field for each named parameter."""
-    hints = get_type_hints(function, include_extras=True)
-    fields: dict[str, Any] = {}
+def hints_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return the type hint of each named parameter."""
+    written, hints = get_type_hints(function, include_extras=True), {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.POSITIONAL_ONLY:
             raise TypeError(f"a model passes arguments by name, but {name} is positional-only")
+        if type(parameter.default).__name__ == "FieldInfo":
+            raise TypeError(f"write the Field of {name} as Annotated[type, Field(...)]")
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # The alias lets a parameter have a name that pydantic keeps for itself, like "json".
-            fields[f"arg_{name}"] = (hints.get(name, Any), Field(default, alias=name))
-    return create_model(function.__name__, **fields)
+            hints[name] = written.get(name, Any)
+    return hints
 
 
-def describe(function: Callable[..., Any], model: type[BaseModel]) -> dict[str, Any]:
+def describe(function: Callable[..., Any]) -> dict[str, Any]:
     """Return the tool's entry for the `tools` list of a request."""
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
-    full = model.model_json_schema()
-    parameters = _plain(full, full.get("$defs", {}), ())
-    for note in doc.params:
-        if note.description and note.arg_name in parameters["properties"]:
-            parameters["properties"][note.arg_name]["description"] = _one_line(note.description)
+    notes = {note.arg_name: note.description for note in doc.params}
+    signature = inspect.signature(function)
+    properties, required = {}, []
+    for name, hint in hints_of(function).items():
+        schema, default = _schema_of(hint), signature.parameters[name].default
+        if default is signature.empty:
+            required.append(name)
+        elif default is None or type(default) in _SIMPLE_TYPES:
+            schema = {"default": default} | schema
+        properties[name] = _plain(schema, schema.get("$defs", {}), ())
+        if note := notes.get(name):
+            properties[name]["description"] = _one_line(note)
     return {
         "type": "function",
         "function": {
             "name": function.__name__,
             "description": _one_line(doc.description or ""),
-            "parameters": {"type": "object"} | parameters,
+            "parameters": {"type": "object", "properties": properties}
+            | ({"required": required} if required else {}),
         },
     }
+
+
+def _schema_of(hint: Any) -> dict[str, Any]:
+    if isinstance(hint, type) and hint in _SIMPLE_TYPES:
+        return {"type": _SIMPLE_TYPES[hint]}
+    from pydantic import TypeAdapter  # as slow to import as httpx, and many tools never need it
+
+    return TypeAdapter(hint).json_schema()
 
 
 def _plain(schema: Any, definitions: dict[str, Any], parents: tuple[str, ...]) -> Any:

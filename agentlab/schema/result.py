@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 
 def encode(value: Any, limit: int) -> str:
     """Return `value` as JSON of at most `limit` characters, which says so if it was cut."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=to_jsonable_python)
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_jsonable)
     if len(text) <= limit:
         return text
     note = f"Cut short: the result had {len(text)} characters. Ask for less."
@@ -23,3 +21,10 @@ def encode(value: Any, limit: int) -> str:
 
 def _is_error(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("error"), str)
+
+
+def _jsonable(value: Any) -> Any:
+    """Turn a date, set, dataclass or model into what JSON can hold."""
+    from pydantic_core import to_jsonable_python  # slow to import, and often not needed
+
+    return to_jsonable_python(value)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import fastjsonschema
-from pydantic import BaseModel, ValidationError
 
 from agentlab.schema.convert import UNPARSED, convert, parse_arguments
 
@@ -17,10 +16,10 @@ class BadArguments(ValueError):
 class Validator:
     """Holds arguments to a tool's schema first, and then to its function's type hints."""
 
-    def __init__(self, parameters: dict[str, Any], model: type[BaseModel], takes_any: bool) -> None:
+    def __init__(self, parameters: dict[str, Any], hints: dict[str, Any], takes_any: bool) -> None:
         self._parameters = parameters
-        self._model = model
-        self._names = {field.alias: name for name, field in model.model_fields.items()}
+        self._hints = hints
+        self._adapters: dict[str, Any] = {}
         self._takes_any = takes_any
         self._check: Callable[[Any], Any] = fastjsonschema.compile(
             parameters,
@@ -53,18 +52,22 @@ class Validator:
 
     def as_python(self, given: dict[str, Any]) -> dict[str, Any]:
         """Build the dates, enums and models that the type hints ask for."""
+        return {name: self._build(name, value) for name, value in given.items()}
+
+    def _build(self, name: str, value: Any) -> Any:
+        hint = self._hints.get(name, Any)
+        if hint is Any or hint is type(value):
+            return value
+        from pydantic import TypeAdapter, ValidationError  # slow to import, and often not needed
+
+        if name not in self._adapters:
+            self._adapters[name] = TypeAdapter(hint)
         try:
-            built = self._model.model_validate(given)
+            return self._adapters[name].validate_python(value)
         except ValidationError as error:
             first = error.errors()[0]
-            name = ".".join(map(str, first["loc"]))
-            raise BadArguments(
-                f"{name}: {first['msg']}, but got {_short(first['input'])}"
-            ) from None
-        return {
-            name: getattr(built, self._names[name]) if name in self._names else value
-            for name, value in given.items()
-        }
+            place, got = ".".join(map(str, (name, *first["loc"]))), _short(first["input"])
+            raise BadArguments(f"{place}: {first['msg']}, but got {got}") from None
 
 
 def _never_fetch(address: str) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import atexit
 from collections.abc import AsyncIterator
+from http.cookiejar import CookieJar
 from typing import Any, TypeVar
 
 import httpx
@@ -14,6 +15,13 @@ Route = tuple[bool, bool]  # (on this computer, encrypted)
 
 _sync: dict[Route, httpx.Client] = {}
 _async: dict[tuple[object, Route], tuple[httpx.AsyncClient, AsyncIterator[None]]] = {}
+
+
+class _NoCookies(CookieJar):
+    """Chat servers need none, and searching each response for them is slow."""
+
+    def extract_cookies(self, response: object, request: object) -> None:
+        pass
 
 
 def client_for(server: Server) -> httpx.Client:
@@ -53,7 +61,7 @@ def _new(kind: type[Client], route: Route) -> Client:
         # and loading the list of authorities would slow every lesson's start.
         options = {"trust_env": False, "verify": encrypted and httpx.create_ssl_context()}
     try:
-        return kind(**options)
+        return kind(**options, cookies=_NoCookies())
     except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
         raise LLMError(
             f"This computer's proxy or certificate settings do not work ({type(error).__name__}). "

@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -21,6 +22,9 @@ OnText = Callable[[str], object]
 _MAX_RETRIES = 3
 _MAX_WAIT_SECONDS = 60
 _MAX_REPLY_BYTES = 50_000_000
+# A message that contains itself still fails, with a RecursionError.
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
+_CONTENT_TYPE = (b"Content-Type", b"application/json")
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -61,17 +65,16 @@ class Exchange:
             self._on_text, bool(self._offered), self._expect_thinking
         )
         try:
-            content = json.dumps(self._adapter.body(), separators=(",", ":"), allow_nan=False)
-        except (TypeError, ValueError) as error:
+            content = _ENCODER.encode(self._adapter.body())
+        except (TypeError, ValueError, RecursionError) as error:
             raise LLMError(f"The messages or tools cannot be sent as JSON: {error}.") from None
-        headers = self.server.headers
-        headers["Content-Type"] = "application/json"
-        built = client.build_request(
+        timeout = httpx.Timeout(self._config.timeout, connect=min(10, self._config.timeout))
+        built = httpx.Request(  # quicker than client.build_request, which copies much more
             "POST",
-            f"{self.server.base_url}/chat/completions",
+            _chat_url(self.server.base_url),
             content=content,
-            headers=headers,
-            timeout=httpx.Timeout(self._config.timeout, connect=min(10, self._config.timeout)),
+            headers=[*client.headers.raw, *self.server.headers.raw, _CONTENT_TYPE],
+            extensions={"timeout": timeout.as_dict()},
         )
         trace.sent(built)
         return built
@@ -152,8 +155,8 @@ class Exchange:
             raise faults.from_response(response, text, self.server)
 
     def _used_ids(self) -> set[str]:
-        ids = (message.get("tool_call_id") for message in self._wanted["messages"])
-        return {each for each in ids if isinstance(each, str)}
+        messages = self._wanted["messages"]
+        return {used for each in messages if isinstance(used := each.get("tool_call_id"), str)}
 
     def _check_forced_call(self, message: Json) -> None:
         choice = self._config.tool_choice
@@ -176,3 +179,8 @@ def first_step_only(config: Settings, messages: Sequence[Json]) -> Settings:
     if after_results and config.tool_choice not in (None, "none"):
         return replace(config, tool_choice=None)
     return config
+
+
+@lru_cache
+def _chat_url(base_url: str) -> httpx.URL:
+    return httpx.URL(f"{base_url}/chat/completions")  # slow to parse on every request

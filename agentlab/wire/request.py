@@ -98,12 +98,13 @@ def _history(messages: Sequence[Json], server: Server, rules: Provider) -> list[
                 f"messages[{index}] is a {type(message).__name__}. "
                 'Each message must be a dict with a "role".'
             )
-        origin = getattr(message, "_origin", None)  # a message that was saved to disk has none
-        if message.get("role") == "assistant" and origin != server.base_url:
-            allowed = () if origin else rules.own_fields
-            message = message if allowed is None else _only(message, allowed)
-        if server.provider == "deepseek" and message.get("role") == "assistant":
-            message = {"reasoning_content": ""} | message  # it wants the key on every turn
+        if message.get("role") == "assistant":
+            origin = getattr(message, "_origin", None)  # a message that was saved to disk has none
+            if origin != server.base_url:
+                allowed = () if origin else rules.own_fields
+                message = message if allowed is None else _only(message, allowed)
+            if server.provider == "deepseek":
+                message = {"reasoning_content": ""} | message  # it wants the key on every turn
         history.append(message)
     return history
 
