@@ -23,8 +23,7 @@ _PYTHON_SPELLINGS = {"true": True, "false": False, "none": None}
 def parse_json(text: str) -> Any:
     """Like `json.loads`, without NaN and infinity, which no server accepts back."""
     try:
-        # strict=False accepts a real line break inside a string, which models often write.
-        return json.loads(text, strict=False, parse_constant=_finite, parse_float=_finite)
+        return _DECODER.decode(text)
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
@@ -112,3 +111,7 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a finite number")
     return number
+
+
+# strict=False accepts a real line break inside a string, which models often write.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=_finite, parse_float=_finite)

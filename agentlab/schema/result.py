@@ -6,7 +6,7 @@ from typing import Any
 
 def encode(value: Any, limit: int) -> str:
     """Return `value` as JSON of at most `limit` characters, which says so if it was cut."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_jsonable)
+    text = _ENCODER.encode(value)
     if len(text) <= limit:
         return text
     note = f"Cut short: the result had {len(text)} characters. Ask for less."
@@ -28,3 +28,6 @@ def _jsonable(value: Any) -> Any:
     from pydantic_core import to_jsonable_python  # slow to import, and often not needed
 
     return to_jsonable_python(value)
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonable)
