@@ -15,7 +15,7 @@ _idle: list[SimpleQueue[Callable[[], None]]] = []  # the inbox of each thread th
 
 
 def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
-    """Start a function in a thread that cannot keep Python from exiting, even if it hangs."""
+    """Like `start`, with a future for what the function returns or raises."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -25,13 +25,18 @@ def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
+    start(work)
+    return future
+
+
+def start(work: Callable[[], None]) -> None:
+    """Start work in a thread that cannot keep Python from exiting, even if it hangs."""
     try:
         inbox = _idle.pop()  # starting a thread costs more than most tools do
     except IndexError:
         inbox = SimpleQueue()
         threading.Thread(target=_serve, args=[inbox], daemon=True).start()
     inbox.put(partial(contextvars.copy_context().run, work))
-    return future
 
 
 def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:

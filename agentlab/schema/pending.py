@@ -3,6 +3,9 @@
 import inspect
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from agentlab import concurrency
@@ -90,13 +93,23 @@ class Pending:
 def run_all(calls: Sequence[Pending], timeout: float | None) -> None:
     """Run the calls side by side, until each has a result."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    for future in [concurrency.in_thread(call.run) for call in calls]:
-        while (left := deadline - time.monotonic()) > 0:
-            try:
-                future.result(min(left, 0.2))  # on Windows, Ctrl+C cannot end a long wait
-                break
-            except TimeoutError:
-                continue
+    ended: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work(call: Pending) -> None:
+        try:
+            call.run()
+            ended.put(None)
+        except BaseException as interruption:  # `run` has made a result of any ordinary error
+            ended.put(interruption)
+
+    for call in calls:
+        concurrency.start(partial(work, call))
+    running = len(calls)
+    while running and (left := deadline - time.monotonic()) > 0:
+        with suppress(Empty):  # wait a little at a time: on Windows, Ctrl+C cannot end a wait
+            if interruption := ended.get(timeout=min(left, 0.2)):
+                raise interruption
+            running -= 1
     _time_out(calls, timeout)
 
 
