@@ -1,6 +1,7 @@
 """Arithmetic for the tools: exact where it can be, and never on numbers too big to finish."""
 
 import math
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Annotated
 
@@ -18,11 +19,17 @@ _OUT_OF_RANGE = (
 )
 
 
-def exact(number: int | float | Fraction) -> Fraction:
+def exact(number: int | float | Decimal | Fraction) -> Fraction:
     """Return the number as it was written, so that 0.1 + 0.2 is 0.3. Refuse a huge or tiny one."""
-    if number and not (abs(number) <= _LIMIT and abs(number) >= Fraction(1, 2 * _LIMIT)):
+    if isinstance(number, float):
+        number = Decimal(repr(number))
+    if isinstance(number, Decimal) and (
+        not number.is_finite() or abs(number.adjusted()) > MAX_DIGITS
+    ):
+        raise ToolError(_OUT_OF_RANGE)  # before 1e999999999 is written out in full
+    value = Fraction(number)
+    if value and not Fraction(1, _LIMIT) <= abs(value) <= _LIMIT:
         raise ToolError(_OUT_OF_RANGE)
-    value = Fraction(repr(number)) if isinstance(number, float) else Fraction(number)
     # A fraction near 1 can still have very long parts, which would slow every later step.
     return value if value.denominator <= _LIMIT**2 else exact(float(value))
 
@@ -43,16 +50,16 @@ def power(base: Fraction, exponent: Fraction) -> Fraction:
     if not base:
         return divisor(base) if exponent < 0 else Fraction(exponent == 0)
     if base < 0 and exponent.denominator != 1:
-        raise ToolError("A negative base needs a whole exponent. Use the base without its sign.")
+        raise ToolError("A negative number has no real square root or other fractional power.")
     # Estimate the size first: working out 9**9**9 would take minutes and gigabytes.
     size = abs(base)
     growth = math.log1p(size - 1) if 0.5 < size < 2 else math.log(size)
     if abs(growth * exponent) > (MAX_DIGITS + 1) * math.log(10):
         raise ToolError(_OUT_OF_RANGE)
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
-    if exponent.denominator == 1 and (size == 1 or bits * abs(exponent) <= 100_000):
+    if exponent.denominator == 1 and bits * abs(exponent) <= 10_000:
         return exact(base ** int(exponent))
-    sign = -1 if base < 0 and exponent % 2 else 1
-    if float(size) == size or abs(exponent) <= 1:
-        return exact(sign * math.pow(size, exponent))
-    return exact(sign * math.exp(growth * exponent))  # pow would magnify the base's rounding
+    # A long exponent magnifies any rounding of the base, so it gets more digits to work with.
+    digits = Context(prec=40 + len(str(int(exponent))))
+    x, y = (digits.divide(each.numerator, each.denominator) for each in (base, exponent))
+    return exact(Context(prec=30).plus(digits.power(x, y)))
