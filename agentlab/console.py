@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -53,14 +54,22 @@ def wire(response: "httpx.Response") -> None:
 
 def say(label: str, text: str, file: TextIO | None = None) -> None:
     """Print `[label] text`. Further lines are indented, so that none can pose as a label."""
+    _streamed.end_line()
     file = file or sys.stdout
-    tag = f"[{label}]"
-    body = safe(text).replace("\n", "\n" + " " * (len(tag) + 1))
-    if _wants_colour(file):
-        tag = f"\x1b[{_COLOURS.get(label, 2)}m{tag}\x1b[0m"
-    encoding = file.encoding or "utf-8"
-    line = re.sub(" +$", "", f"{tag} {body}", flags=re.MULTILINE)
-    print(line.encode(encoding, "backslashreplace").decode(encoding), file=file, flush=True)
+    _write(f"{_tag(label, file)} {_body(label, text)}\n", file)
+
+
+@contextmanager
+def streaming() -> Iterator[Callable[[str], None]]:
+    """Give a function that prints each piece of an answer at once, under one [model] label.
+
+    If `answer` then returns the same text, `run` does not print it a second time.
+    """
+    _streamed.pieces.clear()
+    try:
+        yield _streamed.show
+    finally:
+        _streamed.end_line()
 
 
 def safe(text: str) -> str:
@@ -120,6 +129,7 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
     from agentlab import concurrency, llm
     from agentlab.wire import faults
 
+    _streamed.pieces.clear()
     try:
         reply = answer(question)
         reply = concurrency.wait_for(reply)
@@ -135,7 +145,7 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         if reply is None:
             error("Your function returned None. Is a `return` missing?")
             return False
-        if reply != "":  # "" means that the answer was printed as it arrived
+        if not _streamed.has_shown(str(reply)):
             say("model", str(reply))
         return True
     return False
@@ -164,10 +174,56 @@ def _mention_unreached_todo(path: Path) -> None:
         _point_at_todo(path, found[1], source.count("\n", 0, found.start()) + 1)
 
 
+def _tag(label: str, file: TextIO) -> str:
+    colour = _COLOURS.get(label, 2)
+    return f"\x1b[{colour}m[{label}]\x1b[0m" if _wants_colour(file) else f"[{label}]"
+
+
+def _body(label: str, text: str) -> str:
+    return safe(text).replace("\n", "\n" + " " * len(f"[{label}] "))
+
+
+def _write(text: str, file: TextIO) -> None:
+    encoding = file.encoding or "utf-8"
+    text = re.sub(" +\n", "\n", text)
+    print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
+
+
 def _wants_colour(file: TextIO) -> bool:
     understands = os.name != "nt" or "WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return file.isatty() and understands and not plain
+
+
+class _Streamed:
+    """The answer that is being printed piece by piece. There is one, as there is one screen."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._line_is_open = False
+        self._held = ""  # white space waits for more words: it may be half of a \r\n
+
+    def show(self, piece: str) -> None:
+        text = self._held + piece
+        self.pieces.append(piece)
+        words = text.rstrip()
+        self._held = text[len(words) :]
+        if words and self._line_is_open:
+            _write(_body("model", words), sys.stdout)
+        elif words:
+            self._line_is_open = True
+            _write(f"{_tag('model', sys.stdout)} {_body('model', words.lstrip())}", sys.stdout)
+
+    def end_line(self) -> None:
+        if self._line_is_open:
+            print(flush=True)
+        self._line_is_open, self._held = False, ""
+
+    def has_shown(self, answer: str) -> bool:
+        return "".join(self.pieces).rstrip().endswith(answer.strip())
+
+
+_streamed = _Streamed()
 
 
 class _Notices(logging.Handler):
