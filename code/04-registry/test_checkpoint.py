@@ -1,0 +1,182 @@
+"""The checkpoint for module 04. Run it with `agentlab check 04`."""
+
+import json
+import random
+import secrets
+import tempfile
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+
+TOOLS_FILE = '''
+from textwrap import dedent
+
+RATE = 2
+
+def {first}(price: float) -> float:
+    """Double a price."""
+    return _scaled(price)
+
+def {second}() -> str:
+    """Name the currency."""
+    return "euro"
+
+def _scaled(price):
+    return price * RATE
+'''
+
+
+@todo(1)
+def test_tool_registers_the_function(agent: ModuleType, model: ScriptedModel) -> None:
+    def sample() -> None:
+        """Do nothing."""
+
+    sample.__name__ = name = some_name("sample")
+    returned = agent.tool(sample)
+    expect(
+        name in agent.REGISTRY,
+        f"After `tool` got a function named {name}, REGISTRY's keys were "
+        f"{brief(list(agent.REGISTRY))}.\nStore the function under `function.__name__`.",
+    )
+    expect(
+        callable(agent.REGISTRY[name]),
+        f"REGISTRY holds {brief(agent.REGISTRY[name])} for {name}.\nStore the function itself.",
+    )
+    expect(
+        callable(returned),
+        f"`tool` returned {brief(returned)}, which would take the function's place in the file.\n"
+        "End with `return function`, with no brackets after it.",
+    )
+
+
+@todo(2)
+def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedModel) -> None:
+    def book(seats: int, name: str, price: float = 0.0, vegan: bool = False) -> None:
+        """Book seats."""
+
+    def greet(name: str, greeting: str = "Hello") -> None:
+        """Greet a guest."""
+
+    for function, types, required in [
+        (book, {"seats": "integer", "name": "string", "price": "number", "vegan": "boolean"}, 2),
+        (greet, {"name": "string", "greeting": "string"}, 1),
+    ]:
+        parameters = agent.schema_of(function)["function"]["parameters"]
+        properties, about = parameters["properties"], f"For {function.__name__}, your schema"
+        expect(
+            set(properties) == set(types),
+            f"{about} has the properties {list(properties)}, not {list(types)}.\n"
+            "Every parameter is a property, whether or not it has a default.",
+        )
+        for name, kind in types.items():
+            expect(
+                isinstance(properties[name], dict) and properties[name].get("type") == kind,
+                f"{about} describes {name} as {brief(properties[name])}.\n"
+                f'It should be {{"type": "{kind}"}}. Look `parameter.annotation` up in JSON_TYPES.',
+            )
+        expect(
+            sorted(parameters["required"], key=str) == sorted(list(types)[:required]),
+            f"{about} requires {brief(parameters['required'])}, not {list(types)[:required]}.\n"
+            "List the names for which `parameter.default is parameter.empty`. "
+            "0 and False are defaults too.",
+        )
+
+
+@todo(3)
+def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: ScriptedModel) -> None:
+    problem, guest, seats = unique("Sold out."), unique("Ada"), random.randint(2, 99)
+
+    def book(guest: str, seats: int = 1) -> dict[str, Any]:
+        """Book seats."""
+        if seats > 99:
+            raise RuntimeError(problem)
+        return {"guest": guest, "seats": seats}
+
+    book.__name__ = name = some_name("book")
+    agent.tool(book)
+    for arguments in ({"seats": seats, "guest": guest}, {"guest": guest}):
+        result = run(agent, name, json.dumps(arguments))
+        expect(
+            result == {"seats": 1} | arguments,
+            f"The call {name} {json.dumps(arguments)} gave {brief(result)}.\n"
+            "Parse the arguments, and pass them by name: `function(**json.loads(arguments))`.",
+        )
+    expect(
+        problem in error_of(agent, name, json.dumps({"guest": guest, "seats": 100})),
+        f"The tool raised {problem!r}, but your error leaves that out.\n"
+        "Include the exception's text, so that the model knows what went wrong.",
+    )
+    error_of(agent, name, json.dumps({"person": guest}))
+    error_of(agent, name, '{"guest": "Ad')
+    missing = some_name("cancel")
+    error = error_of(agent, missing, "{}")
+    expect(
+        missing in error or name in error,
+        f"There is no tool {missing}, and your error is {brief(error)}.\n"
+        "Name the missing tool, or list the real ones.",
+    )
+
+
+@todo(4)
+def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) -> None:
+    folder, names = Path(tempfile.mkdtemp()), [some_name("tool") for _ in range(4)]
+    for first, second in (names[:2], names[2:]):
+        source = TOOLS_FILE.format(first=first, second=second)
+        (folder / f"{first}.py").write_text(source, encoding="utf-8")
+    agent.discover(folder)
+    found = [name for name in names if name in agent.REGISTRY]
+    expect(
+        found == names,
+        f"Two files had two tools each, and {len(found)} of the 4 reached REGISTRY.\n"
+        "Call `tool(function)` for each one, inside the loop over the files.",
+    )
+    expect(
+        "_scaled" not in agent.REGISTRY,
+        "The helper `_scaled` became a tool.\nSkip each name that starts with _.",
+    )
+    expect(
+        "dedent" not in agent.REGISTRY,
+        "A file has `from textwrap import dedent`, and the model can now call `dedent`.\n"
+        "Keep a function only if `function.__module__ == module.__name__`.",
+    )
+    expect(
+        run(agent, names[0], '{"price": 21}') == 42,
+        f"{names[0]} is in REGISTRY, but does not run.\nPass the function itself to `tool`.",
+    )
+
+
+def run(agent: ModuleType, name: str, arguments: str) -> Any:
+    """Return the parsed result of one call to the learner's `execute`."""
+    about = f"For the call {name} {arguments}, `execute`"
+    try:
+        returned = agent.execute(name, arguments)
+    except NotImplementedError:
+        raise
+    except Exception as error:
+        raise NotYet(
+            f"{about} raised {brief(error)}.\nThat would end the agent. "
+            "Return an error as the result, whichever step fails and whatever it raises."
+        ) from error
+    try:
+        return json.loads(returned)
+    except (TypeError, ValueError):
+        raise NotYet(
+            f"{about} returned {brief(returned)}, which is not JSON text.\n"
+            "Return `json.dumps(...)`, for a result and for an error."
+        ) from None
+
+
+def error_of(agent: ModuleType, name: str, arguments: str) -> str:
+    result = run(agent, name, arguments)
+    expect(
+        isinstance(result, dict) and result.get("error"),
+        f"The call {name} {arguments} cannot work, but its result is {brief(result)}.\n"
+        'Return {"error": "what went wrong"} as JSON.',
+    )
+    return str(result["error"])
+
+
+def some_name(start: str) -> str:
+    return f"{start}_{secrets.token_hex(2)}"
