@@ -13,7 +13,7 @@ __all__ = ["PromptBuilder", "RequestProcessor"]
 class PromptBuilder:
     """Two templates with {variables} in them. An empty `system` gives no system message."""
 
-    def __init__(self, *, system: str = "", user: str = "{question}") -> None:
+    def __init__(self, system: str = "", user: str = "{question}") -> None:
         self._templates = {"system": system, "user": user} if system else {"user": user}
         self._variables = {
             name for role, text in self._templates.items() for name in _variables_in(text, role)
@@ -24,7 +24,7 @@ class PromptBuilder:
         if missing := sorted(name for name in self._variables if values.get(name) is None):
             raise AgentlabError(
                 f"The prompt has no value for {', '.join(missing)}. "
-                f"Pass {', '.join(f'{name}=...' for name in missing)}."
+                f"Pass {', '.join(f'{name}=...' for name in missing)} as well."
             )
         if unused := sorted(values.keys() - self._variables):  # the model would never see them
             raise AgentlabError(

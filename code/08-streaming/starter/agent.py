@@ -1,0 +1,105 @@
+"""Module 08: show the answer as it arrives. The lesson is modules/08-streaming.md."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import httpx
+
+from agentlab import console, llm, tools
+from agentlab.wire import trace
+
+Json = dict[str, Any]
+
+SYSTEM = "You are the assistant for the Lumen AI Summit. Use the tools to look up facts."
+MAX_ROUNDS = 5
+UNFINISHED = (None, "length", "content_filter", "error")  # finish reasons of half a reply
+
+
+def read_events(lines: Iterable[str]) -> Iterator[Json]:
+    """Turn the lines of a stream into chunks, each as soon as its line arrives."""
+    # TODO 1: Skip each line that does not start with "data:". Take that prefix off the
+    # others, and strip the rest. Stop at "[DONE]". Otherwise yield it, parsed as JSON.
+    raise NotImplementedError("TODO 1")
+
+
+def read_reply(chunks: Iterable[Json]) -> Json:
+    """Print the text as it arrives, and return the whole message, as llm.chat would."""
+    text, finish_reason = "", None
+    calls: dict[int, Json] = {}
+    with console.streaming() as show:
+        for chunk in chunks:
+            if chunk.get("error"):  # the status was sent long ago, so a late fault comes this way
+                raise llm.LLMError(f"The server gave up. Ask again. It said: {chunk['error']}")
+            if not chunk.get("choices"):  # it may hold only token counts
+                continue
+            finish_reason = chunk["choices"][0].get("finish_reason") or finish_reason
+            delta = chunk["choices"][0].get("delta") or {}
+
+            # TODO 2: If delta has any "content", pass it to show(), and add it to `text`.
+            raise NotImplementedError("TODO 2")
+
+            for fragment in delta.get("tool_calls") or []:
+                index = fragment.pop("index", len(calls))  # with no index, it is a whole call
+                add_fragment(calls, index, fragment)
+
+    # TODO 4: If finish_reason is in UNFINISHED, raise llm.LLMError. Tell the user what happened.
+    pass
+
+    reply = {"role": "assistant", "content": text}
+    return {**reply, "tool_calls": list(calls.values())} if calls else reply
+
+
+def add_fragment(calls: dict[int, Json], index: int, fragment: Json) -> None:
+    """Add one fragment to the call that it belongs to, calls[index]."""
+    # TODO 3: If the index is new, this fragment has the id and the name: keep it as the call.
+    # Otherwise add the fragment's "arguments" to the end of that call's. Either may have none.
+    raise NotImplementedError("TODO 3")
+
+
+def stream_lines(messages: list[Json]) -> Iterator[str]:
+    """Send module 01's POST with "stream" on, and yield each line of the response."""
+    server = llm.connect()
+    with httpx.stream(
+        "POST",
+        f"{server.base_url}/chat/completions",
+        json={"model": server.model, "messages": messages, "tools": tools.SCHEMAS, "stream": True},
+        headers=server.headers,
+        timeout=300,
+        trust_env=not server.is_local,
+    ) as response:
+        trace.sent(response.request)  # `trace` prints only if you run with --wire
+        if not response.is_success:
+            response.read()  # the body says what went wrong
+            response.raise_for_status()
+        rest = ""
+        for received in response.iter_text():  # the network may cut a line anywhere
+            *lines, rest = (rest + received).split("\n")
+            for line in lines:
+                trace.log.debug("%s", line)
+                yield line
+
+
+def answer(question: str) -> str:
+    messages: list[Json] = [
+        {"role": "system", "content": SYSTEM},
+        {"role": "user", "content": question},
+    ]
+    for _ in range(MAX_ROUNDS):
+        reply = read_reply(read_events(stream_lines(messages)))
+        if not reply.get("tool_calls"):
+            return str(reply["content"])
+        messages.append(reply)
+        for call in reply["tool_calls"]:
+            name, arguments = call["function"]["name"], call["function"]["arguments"]
+            console.tool(name, arguments)
+            result = tools.execute(name, arguments)
+            console.result(result)
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    console.note("No more tools. Asking for an answer from the results so far.")
+    with console.streaming() as show:
+        return str(llm.chat(messages, on_text=show)["content"])  # the library's way to stream
+
+
+if __name__ == "__main__":
+    console.run(answer)

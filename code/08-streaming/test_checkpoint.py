@@ -1,0 +1,232 @@
+"""The checkpoint for module 08. Run it with `agentlab check 08`.
+
+Nothing here is timed. Each stream is a generator, which looks at what has been passed on so far
+whenever the learner's code asks it for more.
+"""
+
+import io
+import json
+import random
+from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
+from types import ModuleType
+from typing import Any
+from unittest.mock import patch
+
+from agentlab import conference, llm, tools
+from agentlab.course.checkpoint import (
+    NotYet,
+    ScriptedModel,
+    brief,
+    call,
+    expect,
+    expect_answer,
+    expect_results,
+    todo,
+    unique,
+)
+from agentlab.servers.loopback import chunk
+
+Json = dict[str, Any]
+
+
+@todo(1)
+def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedModel) -> None:
+    sent = [chunk({"content": unique(text)}) for text in ("Lunch", "Open data: S07", "at noon")]
+    a, b, c = map(json.dumps, sent)
+    stream = [f"data: {a}", "", ": ping", "", f"data: {b}\r", "\r", f"data:{c}", "", "data: [DONE]"]
+    got: list[object] = []
+    taken: list[str] = []
+    had_before_the_end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal had_before_the_end
+        for line in stream:
+            had_before_the_end = len(got)
+            taken.append(line)
+            yield line
+
+    try:
+        events = agent.read_events(lines())
+        expect(
+            events is not None and not isinstance(events, dict),
+            f"read_events returned {brief(events)}.\n"
+            "Hand over each chunk with `yield`. A `return` ends the function.",
+        )
+        for event in events:
+            got.append(event)
+    except json.JSONDecodeError:
+        raise NotYet(
+            f"Your code could not parse the line {brief(taken[-1])}.\n"
+            'Parse only what follows the first "data:", and stop at "[DONE]", which is not JSON.'
+        ) from None
+    expect(
+        all(isinstance(event, dict) for event in got),
+        f"Your code yielded {brief(got)}.\nParse each event with json.loads, to get a dict.",
+    )
+    expect(
+        got == sent,
+        f"The stream had 3 events. Your code yielded {len(got)}"
+        f"{', but changed their text' if len(got) == len(sent) else ''}.\n"
+        'Go on past other lines. Take "data:" off the start only, with or without a space.',
+    )
+    expect(
+        had_before_the_end >= 2,
+        "Your code read the whole stream before it passed anything on.\n"
+        "Do not collect a list. `yield` each chunk inside the loop.",
+    )
+
+
+@todo(2)
+def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: ScriptedModel) -> None:
+    pieces = [unique("Lunch is"), unique(" in the Atr"), unique("ium")]
+    screen = io.StringIO()
+
+    def chunks() -> Iterator[Json]:
+        yield chunk({"role": "assistant"})
+        yield chunk({"content": None})
+        for piece in pieces:
+            yield chunk({"content": piece})
+            expect(
+                piece.strip() in screen.getvalue(),
+                f"{piece!r} had arrived, but was not on the screen when your code read on.\n"
+                "Pass each piece to show() at once.",
+            )
+        yield chunk({"content": "\x1b[2J"}, "stop")
+
+    try:
+        with redirect_stdout(screen):
+            reply = agent.read_reply(chunks())
+    except (KeyError, TypeError) as error:
+        if screen.getvalue():
+            raise
+        raise NotYet(
+            f"Your code raised {type(error).__name__} before any text was shown: {error}\n"
+            'In some deltas "content" is missing or None. Use delta.get, and test what it gives.'
+        ) from None
+    shown, text = screen.getvalue(), "".join(pieces)
+    expect(
+        "\x1b" not in shown,
+        "The model wrote a code that clears the screen, and your code printed it as it was.\n"
+        "Use show(), not print(): it makes such codes harmless.",
+    )
+    expect(
+        text in shown and shown.count(pieces[0]) == 1,
+        f"The model wrote {text!r}, but the screen has {brief(shown)}.\n"
+        "Show only the new piece, once, and keep its spaces.",
+    )
+    expect(
+        reply["content"].startswith(text),
+        f"The model wrote {text!r}, but the reply has {brief(reply['content'])}.\n"
+        "Add each piece to `text`, just as it came.",
+    )
+
+
+@todo(3)
+def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None:
+    for calls, stream in (in_turn(), mixed()):
+        try:
+            made = agent.read_reply(stream).get("tool_calls") or []
+        except KeyError as error:
+            raise NotYet(
+                f"Your code raised KeyError: {error}\n"
+                'Only a first fragment has an "id" and a "name", and it may have no "arguments".\n'
+                "calls[index] exists only once you have put it there."
+            ) from None
+        expect(
+            len(made) == len(calls),
+            f"The model made {len(calls)} calls, but your code built {len(made)}.\n"
+            "There is one call for each index. Keep it in calls[index].",
+        )
+        for built, sent in zip(made, calls, strict=True):
+            function = built.get("function") or {}
+            expect(
+                (built.get("id"), function.get("name")) == (sent["id"], sent["function"]["name"]),
+                f"A call has lost its id or its name: {brief(built)}.\n"
+                "Only its first fragment has them. A later one must not replace it.",
+            )
+            expect(
+                function.get("arguments") == sent["function"]["arguments"],
+                f"The model wrote the arguments {sent['function']['arguments']}, but your code "
+                f"built {brief(function.get('arguments'))}.\n"
+                "Join every piece that has this index, each once, the first fragment's too.",
+            )
+    (calls, stream), text = in_turn(), unique("Here they are.")
+    model.play(iter(stream), text)
+    expect_answer(agent.answer("Compare two sessions."), text)
+    expect_results(model.requests[-1], calls, tools.execute)
+
+
+@todo(4)
+def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> None:
+    words = chunk({"content": unique("The keynote is")})
+    whole_call = opening(0, details(), details()["function"]["arguments"])
+    half_call = opening(0, details(), '{"session_id": "S1')
+    for stream, what in [
+        ([words], "The stream stopped in mid-sentence, with no finish reason"),
+        ([words, chunk({}, "length")], 'The finish reason was "length", the token limit'),
+        ([whole_call], "The stream stopped after one call, with more perhaps to come"),
+    ]:
+        try:
+            agent.read_reply(stream)
+        except llm.LLMError as error:
+            expect(str(error), "Your LLMError has no text.\nTell the user what happened.")
+        else:
+            raise NotYet(
+                f"{what}, but your code passed the reply on as if it were whole.\n"
+                "Raise llm.LLMError whenever finish_reason is in UNFINISHED."
+            )
+    for reason in ("stop", "tool_calls"):
+        try:
+            agent.read_reply([words, chunk({}, reason), {"choices": []}])
+        except llm.LLMError:
+            raise NotYet(
+                f'The finish reason was "{reason}", a proper end, but your code raised an error.\n'
+                "Raise only when finish_reason is in UNFINISHED."
+            ) from None
+
+    model.play(iter([half_call]), then="Done.")
+    with patch.object(tools, "execute", wraps=tools.execute) as execute, suppress(llm.LLMError):
+        agent.answer("Who gives the keynote?")
+    expect(
+        not execute.called,
+        "The stream stopped inside a call's arguments, and your code ran that call.\n"
+        "Raise llm.LLMError before any call of an unfinished reply can run.",
+    )
+
+
+def in_turn() -> tuple[list[Json], list[Json]]:
+    """Return two calls, and a stream that sends one and then the other."""
+    calls, stream = [details(), details()], []
+    for index, each in enumerate(calls):
+        arguments = each["function"]["arguments"]
+        stream += [opening(index, each, ""), more(index, arguments[:6]), more(index, arguments[6:])]
+    return calls, [*stream, chunk({}, "tool_calls")]
+
+
+def mixed() -> tuple[list[Json], list[Json]]:
+    """Return two calls, and a stream that goes to and fro between them."""
+    calls = [details(), call("get_venue_info", topic=unique("lunch"))]
+    first, second = (each["function"]["arguments"] for each in calls)
+    return calls, [
+        opening(0, calls[0], first[:4]),
+        opening(1, calls[1], None),
+        more(0, first[4:]),
+        more(1, second),
+        chunk({}, "tool_calls"),
+    ]
+
+
+def opening(index: int, whole: Json, arguments: str | None) -> Json:
+    function = {"name": whole["function"]["name"]}
+    if arguments is not None:
+        function["arguments"] = arguments
+    return chunk({"tool_calls": [{**whole, "index": index, "function": function}]})
+
+
+def more(index: int, arguments: str) -> Json:
+    return chunk({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]})
+
+
+def details() -> Json:
+    return call("get_session", session_id=random.choice(conference.load().sessions).id)

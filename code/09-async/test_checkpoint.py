@@ -1,0 +1,193 @@
+"""The checkpoint for module 09. Run it with `agentlab check 09`.
+
+Concurrency is not timed. The check counts how many calls have started when the first one ends.
+"""
+
+import asyncio
+import inspect
+import itertools
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+from agentlab.course.checkpoint import (
+    NotYet,
+    ScriptedModel,
+    brief,
+    call,
+    expect,
+    expect_answer,
+    expect_question,
+    expect_results,
+    offers_tools,
+    text_of,
+    todo,
+    unique,
+    with_role,
+)
+from agentlab.errors import AgentlabError
+from agentlab.registry import Toolbox
+
+Json = dict[str, Any]
+
+
+@todo(1)
+async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedModel) -> None:
+    for each in (some_sum(), call("divide", a=7, b=0)):
+        message = await agent.run_call(each)
+        expect_text(message["content"])
+        expect_results({"messages": [message]}, [each], agent.TOOLBOX.execute)
+
+    async def count_seats() -> str:
+        """Count the free seats."""
+        await asyncio.sleep(0.3)  # an event loop fires its timers in order, however busy it is
+        return "too late"
+
+    vars(agent).update(TOOLBOX=Toolbox([count_seats]), TOOL_TIMEOUT=0.001)
+    try:
+        result = (await agent.run_call(call("count_seats")))["content"]
+    except TimeoutError:
+        raise NotYet(
+            "A tool timed out, and the TimeoutError ended the whole run.\n"
+            "Put `try` around the whole `async with`, and make the error the result."
+        ) from None
+    expect_text(result)
+    expect(
+        "too late" not in result,
+        "A tool took longer than TOOL_TIMEOUT, and your code waited for it all the same.\n"
+        "Await aexecute inside asyncio.timeout(TOOL_TIMEOUT). Plain execute cannot be stopped.",
+    )
+    expect(
+        "error" in result.lower(),
+        f'A tool timed out, and the result was {brief(result)}.\nTell the model of the "error".',
+    )
+
+
+@todo(2)
+async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> None:
+    calls, watch = [some_sum() for _ in range(random.randint(3, 5))], Overlap(agent)
+    with explaining("unhashable type", "gather takes separate arguments: write gather(*my_list)."):
+        messages = await agent.run_calls(calls)
+    expect(
+        isinstance(messages, list | tuple) and all(isinstance(each, dict) for each in messages),
+        f"run_calls returned {brief(messages)}, which is not a list of messages.\n"
+        "Return what you get from `await asyncio.gather(...)`.",
+    )
+    expect(
+        sorted(each["tool_call_id"] for each in messages) == sorted(each["id"] for each in calls),
+        f"There were {len(calls)} calls, but run_calls did not return one message for each.\n"
+        "Give every call to run_call, once.",
+    )
+    expect(
+        watch.started_at_first_end == len(calls),
+        f"When the first call ended, {watch.started_at_first_end} of {len(calls)} had started.\n"
+        "An `await` in a loop waits for each in turn. Give every run_call to one asyncio.gather.",
+    )
+
+
+@todo(3)
+async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
+    text, other_work = unique("Hello!"), asyncio.Event()
+    model.play(text)
+    asyncio.get_running_loop().call_soon(other_work.set)
+    with explaining("'coroutine' object", "Put `await` in front of llm.achat."):
+        expect_answer(await agent.by_hand(unique("Hello?")), text)
+    expect(
+        other_work.is_set(),
+        "Nothing else could run while your code waited for the model.\n"
+        "Use `await llm.achat(...)`. llm.chat blocks the event loop.",
+    )
+
+    watch = Overlap(agent)
+    await expect_two_rounds(agent, model, "by_hand", unique("What do the tickets cost?"))
+    expect(
+        watch.started_at_first_end == 2,
+        "The model made two calls in one round, and your loop did not run them together.\n"
+        "Give them all to run_calls.",
+    )
+
+    model.play(then=lambda request: [some_sum()] if offers_tools(request) else text)
+    expect_answer(await agent.by_hand("Keep adding."), text)
+    rounds = sum(map(offers_tools, model.requests))
+    expect(
+        rounds <= agent.MAX_ROUNDS,
+        f"The model kept calling tools, and got {rounds} rounds.\nStop after MAX_ROUNDS.",
+    )
+
+
+@todo(4)
+async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedModel) -> None:
+    vars(agent)["EVENT"] = event = unique("Lumen AI Summit")
+    await expect_two_rounds(agent, model, "with_processor", unique("What do the tickets cost?"))
+    expect(
+        any(event in text_of(message) for message in with_role(model.requests[0], "system")),
+        "Your request has no system message with EVENT in it.\n"
+        "Give PromptBuilder system=SYSTEM, and give process event=EVENT.",
+    )
+
+    question, text = unique('Is {event} the same as {"a": 1}?'), unique("No.")
+    model.play(text)
+    try:
+        await agent.with_processor(question)
+    except AgentlabError:
+        raise NotYet(
+            "The question had braces in it, and your code read them as part of a template.\n"
+            'Keep user="{question}" as it is, with no f in front, and pass question=question.'
+        ) from None
+    expect_question(model.requests[0], question)
+
+
+class Overlap:
+    """Stands in front of run_call, and gives the other calls every chance to start."""
+
+    def __init__(self, agent: ModuleType) -> None:
+        self.started = self.started_at_first_end = 0
+        self._run_call = agent.run_call
+        vars(agent)["run_call"] = self.run_call
+
+    async def run_call(self, each: Json) -> Any:
+        self.started += 1
+        for _ in range(20):
+            await asyncio.sleep(0)  # one turn for every other task
+        self.started_at_first_end = self.started_at_first_end or self.started
+        return await self._run_call(each)
+
+
+async def expect_two_rounds(
+    agent: ModuleType, model: ScriptedModel, function: str, question: str
+) -> None:
+    rounds = [[some_sum(), call("divide", a=7, b=0)], [some_sum()]]
+    text = unique("That is the total.")
+    model.play(*rounds, text)
+    with explaining("'coroutine' object", "A call to an async function has no `await` in front."):
+        expect_answer(await getattr(agent, function)(question), text)
+    for done, request in enumerate(model.requests):
+        expect_question(request, question)
+        expect_results(request, list(itertools.chain(*rounds[:done])), agent.TOOLBOX.execute)
+
+
+@contextmanager
+def explaining(words: str, advice: str) -> Iterator[None]:
+    """Add advice to one of Python's own errors, which says little to someone new to async."""
+    try:
+        yield
+    except (TypeError, AttributeError) as error:
+        expect(words not in str(error), f"Python says: {error}.\n{advice}")
+        raise
+
+
+def expect_text(result: object) -> None:
+    expect(
+        not inspect.isawaitable(result),
+        "`result` is a coroutine: a call that has not run yet.\nPut `await` in front of it.",
+    )
+    expect(
+        isinstance(result, str),
+        f"`result` is {brief(result)}, but a message holds text.\nUse json.dumps.",
+    )
+
+
+def some_sum() -> Json:
+    return call("add", a=random.randint(100, 9999), b=random.randint(100, 9999))
