@@ -1,0 +1,238 @@
+"""The checkpoint for module 05. Run it with `agentlab check 05`."""
+
+import copy
+import json
+import os
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agentlab import conference, memory
+from agentlab.course.checkpoint import (
+    ScriptedModel,
+    brief,
+    call,
+    expect,
+    expect_answer,
+    expect_question,
+    text_of,
+    todo,
+    unique,
+    with_role,
+)
+
+Message = dict[str, Any]
+
+
+@todo(1)
+def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: ScriptedModel) -> None:
+    vars(agent)["trim"] = lambda messages, budget: list(messages)  # its mistakes are TODO 3's
+    said: list[str] = []
+    lookup = call("get_session", session_id=random.choice(conference.load().sessions).id)
+    for steps in ([[lookup]], [], []):
+        question, text = unique("And what else?"), unique("Here you are.")
+        model.play(*steps, text)
+        returned = agent.answer(question)
+        expect(model.requests, "Your code sent no request.\nCall `act`, which runs the loop.")
+        request = model.requests[0]
+        expect_question(request, question)
+        expect(
+            not hasattr(returned, "answer"),
+            "Your code returned the whole run.\nReturn only its text, which is run.answer.",
+        )
+        expect_answer(returned, text)
+        expect(
+            all(isinstance(each, dict) for each in agent.history),
+            "`history` holds something that is not a message, such as a list of them.\n"
+            "`append` adds one item. To add several, use `extend`.",
+        )
+        expect(
+            with_role(request, "system"),
+            "Your request has no system prompt.\nSend all of `history`, from its start.",
+        )
+        expect_remembered(request, [*said, question])
+        expect(
+            not said or lookup["id"] in [m["tool_call_id"] for m in with_role(request, "tool")],
+            "The follow-up went without the first question's tool call and its result.\n"
+            "Keep every new message of the run, not only the answer.",
+        )
+        said += [question, text]
+
+
+def expect_remembered(request: Message, said: list[str]) -> None:
+    texts = [text_of(message) for message in request["messages"]]
+    for each in said:
+        times = sum(each in text for text in texts)
+        expect(
+            times,
+            f"{each!r} was said earlier, but the next request left it out.\n"
+            "Add the question and the run's new messages to `history`, one by one or with extend.",
+        )
+        expect(
+            times == 1,
+            f"Your request has {each!r} in it {times} times.\n"
+            "run.messages starts with what you sent. Add only the messages after those.",
+        )
+
+
+@todo(2)
+def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedModel) -> None:
+    path = Path(f"chat-{random.randrange(10**6)}.json").resolve()  # in the check's scratch folder
+    old = conversation() + turn(1)
+    agent.save(path, old)
+    expect_saved(path, old)
+    new = old + turn(1)
+    with watching(path) as dangers:
+        agent.save(path, new)
+    expect(not dangers, dangers[0] if dangers else "")
+    expect_saved(path, new)
+
+
+def expect_saved(path: Path, messages: list[Message]) -> None:
+    expect(
+        path.is_file(),
+        "After `save`, there is no file at `path`.\nMove the draft there: draft.replace(path).",
+    )
+    expect(
+        read(path) == {"version": 1, "messages": messages},
+        f"After `save`, the file holds {brief(path.read_text(errors='replace'))}.\n"
+        "It should hold `text` as it is, once: that is JSON already.",
+    )
+
+
+def read(path: Path) -> object:
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_text(encoding="utf-8"))
+    return None
+
+
+@contextmanager
+def watching(path: Path) -> Iterator[list[str]]:
+    """Note each moment at which a crash would lose the file, however the learner's code writes."""
+    dangers: list[str] = []
+    active, rename = True, os.rename
+
+    def is_it(name: Any) -> bool:
+        return not isinstance(name, int) and Path(os.fsdecode(name)).absolute() == path
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        if not active:
+            return
+        if event == "open" and is_it(args[0]) and args[2] & (os.O_WRONLY | os.O_RDWR):
+            dangers.append(
+                "Your code writes straight into the saved file. A crash then leaves half of it.\n"
+                "Write a draft under another name, and then call draft.replace(path)."
+            )
+        elif event in ("os.remove", "os.rename") and is_it(args[0]):
+            dangers.append(
+                "Your code takes the saved file away first. A crash then leaves no file at all.\n"
+                "draft.replace(path) swaps them in one step."
+            )
+        elif event == "os.rename" and is_it(args[1]) and read(Path(args[0])) is None:
+            dangers.append(
+                "The draft replaced the saved file before it was fully written.\n"
+                "Close the draft first: is your `replace` inside the `with` block?"
+            )
+
+    def rename_as_on_windows(source: Any, target: Any) -> None:
+        if is_it(target):
+            dangers.append(
+                "Your code renames the draft. On Windows that fails once the file exists.\n"
+                "`replace` works everywhere."
+            )
+        Path(source).replace(target)
+
+    sys.addaudithook(audit)  # Python tells it of each file that is opened, moved or removed
+    vars(os)["rename"] = rename_as_on_windows
+    try:
+        yield dangers
+    finally:
+        active, vars(os)["rename"] = False, rename
+
+
+@todo(3, max_lines=20_000)
+def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -> None:
+    prompt, turns = conversation(), [turn(calls) for calls in (1, 0, 2, 1)]
+    turns.append([{"role": "user", "content": unique("And now?")}])
+    choices = [prompt + [m for each in turns[start:] for m in each] for start in range(len(turns))]
+    whole = choices[0]
+    # Some budgets end inside a turn, and some exactly between two.
+    tails = [memory.size(prompt + whole[start:]) for start in range(1, len(whole))]
+    for budget in [10 * tails[0], *tails, *(each - 1 for each in tails), 1]:
+        best = next((each for each in choices if memory.size(each) <= budget), choices[-1])
+        given = copy.deepcopy(whole)
+        expect_trimmed(agent.trim(given, budget), best, budget)
+        expect(
+            given == whole,
+            "`trim` changed the list that it was given, so the saved history would lose turns.\n"
+            "Build a new list, and return that.",
+        )
+
+    # The model is sent less, but the history keeps it all.
+    vars(agent).update(history=whole[:-1], BUDGET=1)
+    question, text = unique("Anything else?"), unique("No.")
+    model.play(text)
+    agent.answer(question)
+    expect(
+        len(model.requests[0]["messages"]) == 2,
+        "`trim` works, but `answer` sent more than BUDGET allows.\n"
+        "In TODO 1, give `act` what trim(history, BUDGET) returns.",
+    )
+    expect(
+        [text_of(m) for m in agent.history] == [*map(text_of, whole[:-1]), question, text],
+        "After a trimmed request, `history` should be all that it was, the question and the "
+        "answer.\nIn TODO 1, the new messages start at len(sent). Add those, and remove none.",
+    )
+
+
+def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
+    expect(
+        isinstance(kept, list) and all(isinstance(each, dict) for each in kept),
+        f"`trim` returned {brief(kept)}.\nReturn one flat list of messages: see `flat`.",
+    )
+    expect(
+        kept[:1] == best[:1],
+        "`trim` lost the system prompt.\nSet it aside first, and put it back at the front.",
+    )
+    expect(
+        kept[-1] == best[-1],
+        f"With a budget of {budget}, `trim` dropped the newest question.\n"
+        "Drop from the old end, and always keep the last turn, even if it does not fit.",
+    )
+    expect(
+        kept[1].get("role") == "user",
+        f"After the system prompt, `trim` starts with a message of role {kept[1].get('role')!r}.\n"
+        "Drop whole turns, or a result can lose its call and an answer its question.",
+    )
+    expect(
+        len(kept) <= len(best),
+        f"The budget was {budget}, but `trim` kept {memory.size(kept)} characters.\n"
+        "Keep dropping turns until it fits. The system prompt counts too.",
+    )
+    expect(
+        kept == best,
+        f"With a budget of {budget}, the newest {len(best) - 1} messages fit beside the prompt, "
+        f"but `trim` chose {len(kept) - 1}.\nKeep all the newest turns that fit, in their order.",
+    )
+
+
+def conversation() -> list[Message]:
+    return [{"role": "system", "content": unique("You help at the summit.")}]
+
+
+def turn(call_count: int) -> list[Message]:
+    calls = [call("get_speaker", name="Inês") for _ in range(call_count)]
+    results = [
+        {"role": "tool", "tool_call_id": each["id"], "content": "bio " * random.randint(5, 40)}
+        for each in calls
+    ]
+    return [
+        {"role": "user", "content": unique("Who is Inês?")},
+        *([{"role": "assistant", "content": None, "tool_calls": calls}] if calls else []),
+        *results,
+        {"role": "assistant", "content": unique("A speaker.")},
+    ]
