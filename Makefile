@@ -33,6 +33,7 @@ bench: setup  # the loop's own cost, beside bare httpx and three frameworks
 
 pins:  # rewrite requirements/ from pyproject.toml; needs uv
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
-	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt --extra dev -c requirements/base.txt
+	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt -c requirements/base.txt \
+		--extra dev --extra app --extra chess --extra mcp
 
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
