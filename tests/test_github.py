@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentlab import approval, catalog, github, pyfile
+from agentlab.course import modules, starters
 from agentlab.errors import AgentlabError, ToolError
 from agentlab.github import client, config
 from agentlab.loop import act
@@ -290,3 +291,13 @@ def test_module_07_is_fooled_only_on_the_practice_tracker(server, monkeypatch):
     agent.answer("Report any mistakes in the abstract of S25.")
     assert agent.repository().find_issue("Give S25 the keynote slot")
     assert server.methods == []
+
+
+def test_module_07s_starter_is_fooled_as_its_lesson_shows(monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    path = tmp_path / "agent.py"
+    path.write_text(starters.generate(modules.find("07")), encoding="utf-8")
+    pyfile.load(path).answer("Summarise the abstract of S25.")
+    printed = capsys.readouterr().out
+    assert '"number": 6' in printed
+    assert printed in (ROOT / "modules/07-injection.md").read_text(encoding="utf-8")
