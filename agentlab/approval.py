@@ -24,6 +24,9 @@ def ask_user(name: str, arguments: dict[str, Any], *, to: str | None = None) -> 
     except (EOFError, OSError):
         print()
         return False
+    except KeyboardInterrupt:
+        print()
+        raise
     return typed.strip().lower() in ("y", "yes")
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab import conference, tools
+from agentlab import conference, llm, tools
 from agentlab.servers import practice
 from agentlab.servers.loopback import Refusal
 from agentlab.servers.practice import script as scripts
@@ -151,6 +151,15 @@ def test_a_script_can_catch_an_error_and_return_a_whole_message(monkeypatch):
     reply = practice.respond({"messages": play("Try.")[2]})
     assert reply["content"] == "[scripted] No."
     assert "S99" in reply["reasoning_content"]
+
+
+@pytest.mark.parametrize("level", ["full", "low", "off"])
+def test_a_script_sees_the_thinking_switch(monkeypatch, level):
+    monkeypatch.setattr(scripts, "_registered", registered := [])
+    monkeypatch.setattr(scripts, "known", lambda: registered)
+    scripts.script("Think.", "think")(lambda turn: turn.thinking)
+    reply = llm.chat([USER | {"content": "Think."}], thinking=level, provider="practice")
+    assert reply["content"] == f"[scripted] {level}"
 
 
 def test_an_unknown_question_lists_the_known_ones():

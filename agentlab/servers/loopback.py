@@ -97,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             if not request.get("stream"):
                 self._send(200, {"object": "chat.completion", **self._whole(reply)})
                 return
-            chunks = iter(_chunks_of(reply) if isinstance(reply, dict) else reply)
+            chunks = iter(chunks_of(reply) if isinstance(reply, dict) else reply)
             first = [next(chunks)]  # a refusal can only change the status before the first chunk
         except Exception as error:
             self._refuse(error)
@@ -182,7 +182,7 @@ def _finish_reason(message: Json) -> str:
     return "tool_calls" if message.get("tool_calls") else "stop"
 
 
-def _chunks_of(message: Json) -> Iterator[Json]:
+def chunks_of(message: Json) -> Iterator[Json]:
     """Break a message up as a real server does: a few characters at a time."""
     yield chunk({"role": "assistant"})
     for field in ("reasoning_content", "content"):

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from agentlab.servers.loopback import ChatServer, Json, _chunks_of
+from agentlab.servers.loopback import ChatServer, Json, chunks_of
 from agentlab.servers.practice.play import respond
 
 __all__ = ["MODEL", "respond", "serve"]
@@ -32,7 +32,7 @@ def _whole_or_streamed(request: Json) -> Json | Iterator[Json]:
     cut = message.pop("cut", False)  # a script's way to play a lost connection
     if not request.get("stream"):
         return message
-    chunks = list(_chunks_of(message))
+    chunks = list(chunks_of(message))
     return _paced(chunks[:-1] if cut else chunks)  # the last one has the finish reason
 
 

@@ -29,6 +29,14 @@ class Turn:
         prompts = (m["content"] for m in self.earlier if m["role"] in ("system", "developer"))
         return "\n".join(prompts)
 
+    @property
+    def thinking(self) -> str:
+        """Return "full", "low" or "off", as the request's thinking switch has it."""
+        switch = self.request.get("chat_template_kwargs") or {}
+        if not switch.get("enable_thinking"):
+            return "off"
+        return "low" if switch.get("low_effort") else "full"
+
 
 class ToolFailed(Exception):
     """Raised at a `yield` if any result is an error. Unless caught, the results are reported."""

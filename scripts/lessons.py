@@ -1,0 +1,168 @@
+"""Check that the lessons agree with the code. site/writing-a-lesson.md gives the conventions."""
+
+import difflib
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+ROOT = Path(__file__).resolve().parent.parent
+SECTIONS = [
+    "The problem",
+    "The idea",
+    "The exercise",
+    "Run it",
+    "Where it breaks",
+    "Try this",
+    "Checkpoint",
+    "Stuck?",
+]
+
+_FENCE = re.compile(r"^ *(?P<ticks>`{3,})(?P<language>.*)\n(?P<body>(?s:.*?))^ *(?P=ticks)$", re.M)
+
+
+@dataclass(frozen=True)
+class Block:
+    language: str
+    text: str
+    line: int
+    mark: str  # the text of an HTML comment on the line before
+    folded: bool
+
+
+def lessons(root: Path = ROOT) -> list[Path]:
+    return sorted(root.glob("modules/[0-9][0-9]-*.md"))
+
+
+def blocks(lesson: Path) -> list[Block]:
+    """Return the lesson's fenced blocks."""
+    text, found = _read(lesson), []
+    for fence in _FENCE.finditer(text):
+        before = text[: fence.start()]
+        mark = re.search(r"<!--(.*)--> *\n\Z", before)
+        found.append(
+            Block(
+                language=fence["language"].strip().lower(),
+                text=textwrap.dedent(fence["body"]),
+                line=before.count("\n") + 1,
+                mark=mark[1].strip() if mark else "",
+                folded=before.count("<details") > before.count("</details>"),
+            )
+        )
+    return found
+
+
+def questions(lesson: Path) -> list[str]:
+    """Return the questions that a lesson suggests: ask `...`, or quoted after an agent.py."""
+    pattern = r'\b[Aa]sk\s+`([^`]+)`|(?:agent\.py|agentlab ask) [^"`\n]*"([^"\n]+)"'
+    found = re.findall(pattern, _read(lesson))
+    return list(dict.fromkeys(" ".join((marked or quoted).split()) for marked, quoted in found))
+
+
+def problems(lesson: Path) -> list[str]:
+    """Return what is wrong with a lesson, one line for each fault."""
+    root = lesson.parent.parent
+    code = root / "code" / lesson.stem
+    faults = [*_excerpts(lesson, code, root / "agentlab"), *_links(lesson)]
+    if not lesson.name.startswith("00-"):  # the setup page has no exercise
+        faults += [*_shape(lesson), *_answers(lesson, code)]
+    return [f"modules/{lesson.name}:{line}: {fault}" for line, fault in sorted(faults)]
+
+
+def _excerpts(lesson: Path, *folders: Path) -> Iterator[tuple[int, str]]:
+    sources = [_read(path) for folder in folders for path in _sources(folder)]
+    for block in blocks(lesson):
+        if block.language in ("py", "python3", "bash", "shell", ""):
+            yield block.line, "Label this block python, console, sh, text or its own language."
+        checked = block.language == "python" and block.mark != "example"
+        if checked and not any(_is_excerpt(block.text, source) for source in sources):
+            advice = "Copy it again, or put <!-- example --> on the line before."
+            yield block.line, f"This code is not in the module or in agentlab/. {advice}"
+
+
+def _sources(folder: Path) -> list[Path]:
+    """List the Python files of agentlab/, or of a module's starter and solution."""
+    return list(folder.glob("**/*.py" if folder.name == "agentlab" else "*/**/*.py"))
+
+
+def _answers(lesson: Path, code: Path) -> Iterator[tuple[int, str]]:
+    paths = [code / part / "agent.py" for part in ("starter", "solution")]
+    if not all(path.is_file() for path in paths):
+        yield 1, f"code/{code.name} needs starter/agent.py and solution/agent.py."
+        return
+    solution = _read(paths[1])
+    folded = [each.text for each in blocks(lesson) if each.folded and each.language == "python"]
+    for number, answer in _todos(_read(paths[0]), solution):
+        if not any(_is_excerpt(answer, block) for block in folded):
+            yield 1, f"The answer to TODO {number} is not in a <details> block:\n{answer}"
+    for number in re.findall(r"# TODO (\d+)", solution):
+        if not re.search(rf"^### TODO {number}\b", _prose(lesson), re.M):
+            yield 1, f'There is no heading "### TODO {number}".'
+
+
+def _todos(starter: str, solution: str) -> Iterator[tuple[str, str]]:
+    """Yield each run of lines that the starter lacks, with the number of the TODO above it."""
+    lines = solution.splitlines()
+    changes = difflib.SequenceMatcher(None, starter.splitlines(), lines, autojunk=False)
+    for _, _, _, start, end in (each for each in changes.get_opcodes() if each[0] != "equal"):
+        above = re.findall(r"# TODO (\d+)", "\n".join(lines[:start]))
+        if above and (answer := "\n".join(lines[start:end])).strip():
+            yield above[-1], answer
+
+
+def _shape(lesson: Path) -> Iterator[tuple[int, str]]:
+    prose = _prose(lesson)
+    opening = prose.partition("\n## ")[0]
+    if not opening.startswith(f"# {lesson.name[:2]}. "):
+        yield 1, f'Start with the title, as in "# {lesson.name[:2]}. Give it tools".'
+    if not re.search(r"\d+ minutes \(an estimate\)", opening):
+        yield 1, 'Give the time under the title, as in "About 25 minutes (an estimate)."'
+    if f"code/{lesson.stem}/starter/" not in opening:
+        yield 1, "Name the file to edit under the title."
+    headings = [each.strip() for each in re.findall(r"^## ([^:\n]+)", prose, re.M)]
+    if [each for each in headings if each in SECTIONS] != SECTIONS:
+        yield 1, f"The sections must be, in this order: {', '.join(SECTIONS)}"
+
+
+def _links(lesson: Path) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(_prose(lesson).splitlines(), start=1):
+        for target in re.findall(r"\]\(([^)\s]+)", re.sub("`[^`]*`", "", line)):
+            if re.match(r"[a-z]+:", target):
+                continue
+            name, _, anchor = unquote(target).partition("#")
+            path = lesson.parent / name if name else lesson
+            if not path.exists():
+                yield number, f"The link to {target} leads nowhere."
+            elif anchor and path.suffix == ".md" and anchor not in _anchors(path):
+                yield number, f"{path.name} has no heading for #{anchor}."
+
+
+def _anchors(page: Path) -> list[str]:
+    headings = re.findall(r"^#+ (.+)", _prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", each.strip().lower()).replace(" ", "-") for each in headings]
+
+
+def _is_excerpt(part: str, whole: str) -> bool:
+    """Say whether `part` is a run of lines from `whole`, moved left or right as one piece."""
+    wanted, lines = textwrap.dedent(part).strip("\n").splitlines(), whole.splitlines()
+    return bool(wanted) and any(
+        textwrap.dedent("\n".join(lines[start : start + len(wanted)])).splitlines() == wanted
+        for start, line in enumerate(lines)
+        if line.strip() == wanted[0].strip()
+    )
+
+
+def _prose(page: Path) -> str:
+    """Return the page with its fenced blocks blanked, and every line still at its number."""
+    return _FENCE.sub(lambda fence: "\n" * fence[0].count("\n"), _read(page))
+
+
+def _read(path: Path) -> str:
+    return re.sub(r"[ \t]+$", "", path.read_text(encoding="utf-8-sig"), flags=re.M)
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(fault for lesson in lessons() for fault in problems(lesson)) or 0)

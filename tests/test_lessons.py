@@ -1,0 +1,181 @@
+"""Run what the lessons show, and test the checks in scripts/lessons.py."""
+
+import io
+import json
+import logging
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentlab.servers.practice.script import find
+from scripts import lessons
+
+ROOT = lessons.ROOT
+each_lesson = pytest.mark.parametrize("lesson", lessons.lessons(), ids=lambda path: path.stem)
+
+
+@pytest.fixture
+def terminal(tmp_path, monkeypatch):
+    """Run commands in a copy of the workshop. Staying in this process saves a start-up each."""
+    for folder in ("code", "data", "modules"):
+        skip = shutil.ignore_patterns("starter", "__pycache__")
+        shutil.copytree(ROOT / folder, tmp_path / "workshop" / folder, ignore=skip)
+    monkeypatch.chdir(tmp_path / "workshop")
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    logger = logging.getLogger("agentlab")
+    level = logger.level
+    for name in ("handlers", "propagate"):  # console.prepare changes these for good
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+
+    def run(command, typed):
+        def keyboard(prompt=""):
+            print(prompt, *typed[:1], sep="")
+            if not typed:
+                raise EOFError
+            return typed.pop(0)
+
+        words = shlex.split(re.sub(r"(?<=/)starter(?=/)", "solution", command))
+        screen = io.StringIO()
+        with monkeypatch.context() as patch, redirect_stdout(screen), redirect_stderr(screen):
+            patch.setattr("builtins.input", keyboard)
+            patch.setattr(sys, "argv", words[1:] if words[0] == "python" else words)
+            try:
+                start(words)
+            except SystemExit as end:
+                if isinstance(end.code, str):
+                    print(end.code)
+        return screen.getvalue()
+
+    yield run
+    logger.setLevel(level)
+
+
+def start(words):
+    match words:
+        case ["python", "-c", source]:
+            exec(source, {})
+        case ["python", path, *_] if path.endswith(".py"):
+            runpy.run_path(path, run_name="__main__")
+        case ["agentlab", *_]:
+            runpy.run_module("agentlab", run_name="__main__")
+        case _:
+            pytest.fail(f"Cannot run {shlex.join(words)}. Put it in an sh block instead.")
+
+
+def agrees(shown, printed):
+    """Compare line by line. A shown line of three dots stands for any number of lines."""
+    pattern = "".join(
+        r"(?:.*\n)*" if line.strip() == "..." else re.escape(line.rstrip()) + r"\n"
+        for line in shown.rstrip().splitlines()
+    )
+    lines = printed.rstrip().splitlines()
+    return bool(re.fullmatch(pattern, "".join(f"{line.rstrip()}\n" for line in lines)))
+
+
+@each_lesson
+def test_each_console_block_shows_what_really_happens(lesson, terminal):
+    transcripts = [block for block in lessons.blocks(lesson) if block.language == "console"]
+    assert transcripts or lesson.name.startswith("00-"), "Show at least one real run."
+    for block in transcripts:
+        place = f"modules/{lesson.name}:{block.line}"
+        assert block.text.startswith("$ "), f"{place}: start with a $ and a command."
+        typed = block.mark.removeprefix("type:").split("|") if block.mark[:5] == "type:" else []
+        typed = [line.strip() for line in typed]
+        for run in re.split(r"^\$ ", block.text, flags=re.M)[1:]:
+            command, _, shown = run.partition("\n")
+            printed = terminal(command, typed)
+            assert agrees(shown, printed), f"{place} should show:\n$ {command}\n{printed}"
+
+
+@each_lesson
+def test_the_practice_model_plays_each_suggested_question(lesson):
+    assert [question for question in lessons.questions(lesson) if not find(question)] == []
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("solutions/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_loads_its_solution_and_shows_nothing_of_one_computer(path):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    assert f"code/{path.stem}/solution/agent.py" in str(code)
+    assert all(cell["execution_count"] for cell in code), "Run scripts/notebooks.py on it."
+    outputs = str([cell["outputs"] for cell in code])
+    assert not re.search(r"(127\.0\.0\.1|localhost):\d|/(home|Users|tmp)/|\b[A-Z]:\\\\", outputs)
+    assert ROOT.as_posix() not in outputs
+
+
+def test_typed_lines_reach_a_prompt_loop(terminal):
+    printed = terminal("python code/03-loop/starter/agent.py", ["Who speaks in S03?", "exit"])
+    assert agrees(
+        '...\n> Who speaks in S03?\n[tool] get_session {"session_id": "S03"}\n...', printed
+    )
+    assert printed.endswith("> exit\n")
+
+
+@pytest.mark.parametrize("shown", ["", "a", "a\nb", "a\nc", "...\nb", "a\n...\nd", "a\n.\nc"])
+def test_output_that_differs_is_noticed(shown):
+    assert not agrees(shown, "a\nb\nc\n")
+
+
+@given(st.lists(st.text("ab.*[\\", min_size=1), min_size=1), st.integers(0, 5), st.integers(0, 5))
+def test_dots_stand_for_any_run_of_lines(lines, start, length):
+    assert agrees("\n".join([*lines[:start], "...", *lines[start + length :]]), "\n".join(lines))
+
+
+SOLUTION = "def f(x):\n    # TODO 1: Double it.\n    if x:\n        x *= 2\n    return x\n"
+ANSWER = "```python\nif x:\n    x *= 2\n```\n"
+LESSON = (
+    "# 07. Sample\nAbout 5 minutes (an estimate). Edit code/07-sample/starter/agent.py.\n"
+    + "".join(f"## {section}\n" for section in lessons.SECTIONS)
+    + f"### TODO 1\n<details>\n\n{ANSWER}\n</details>\n\n"
+    + "<!-- example -->\n```python\nprint(f[0](1))\n```\n"
+    + "[Up](07-sample.md#run-it), [away](https://example.com). Ask `Hi!` or ask\n`Who is it?`\n"
+    + '```sh\npython agent.py --wire "Why?"\n```\n'
+)
+
+
+@pytest.fixture
+def sample(tmp_path):
+    starter = SOLUTION.replace("if x:\n        x *= 2", "raise NotImplementedError")
+    for part, text in (("starter", starter), ("solution", SOLUTION)):
+        (folder := tmp_path / "code/07-sample" / part).mkdir(parents=True)
+        (folder / "agent.py").write_text(text)
+    (tmp_path / "modules").mkdir()
+    return tmp_path / "modules/07-sample.md"
+
+
+@pytest.mark.parametrize("text", [LESSON, "\ufeff" + LESSON.replace("\n", " \r\n")])
+def test_a_sound_lesson_passes_however_it_is_saved(sample, text):
+    sample.write_bytes(text.encode())
+    assert lessons.problems(sample) == []
+    assert lessons.questions(sample) == ["Hi!", "Who is it?", "Why?"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("x *= 2", "x *= 3", "not in the module"),
+        ("    x *= 2", "x *= 2", "not in the module"),
+        ("<!-- example -->", "", "not in the module"),
+        ("    x *= 2\n", "", "answer to TODO 1"),
+        ("<details>", "", "answer to TODO 1"),
+        ("### TODO 1", "### TODO 10", "no heading"),
+        ("```sh", "```bash", "Label this block"),
+        ("## Try this\n## Checkpoint", "## Checkpoint\n## Try this", "in this order"),
+        ("## The idea\n", "", "in this order"),
+        ("# 07.", "# 08.", "title"),
+        (" (an estimate)", "", "Give the time"),
+        ("code/07-sample/starter/", "", "file to edit"),
+        ("(07-sample.md", "(08-gone.md", "leads nowhere"),
+        ("#run-it", "#walk-it", "no heading for #walk-it"),
+    ],
+)
+def test_each_kind_of_drift_is_reported(sample, old, new, words):
+    sample.write_text(LESSON.replace(old, new))
+    assert words in "\n".join(lessons.problems(sample))
