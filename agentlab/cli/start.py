@@ -24,7 +24,7 @@ def _run(args: argparse.Namespace) -> int:
         from agentlab.servers import builtin
 
         builtin.pull(config.model)
-        print("A model's first answer is its slowest. Without a GPU, it can take a minute or two.")
+        print("Without a GPU, the answer below can take a minute or two.")
 
     print("\nThis is the agent that you will have built by the end of module 03.\n")
     console.say("you", _QUESTION)
