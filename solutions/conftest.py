@@ -1,10 +1,12 @@
+from collections.abc import Generator
+
 import pytest
 
 from scripts.notebooks import practice_only
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup():
+def pytest_runtest_setup() -> Generator[None, None, None]:
     """nbval starts a notebook's kernel during setup, where no fixture can reach it."""
     with practice_only():
         return (yield)
