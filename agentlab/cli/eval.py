@@ -1,0 +1,135 @@
+"""`agentlab eval`: measure the finished agent on questions whose answers are known."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentlab import console
+from agentlab.cli import Commands
+from agentlab.cli._conversation import _SYSTEM
+from agentlab.errors import AgentlabError
+
+if TYPE_CHECKING:
+    from agentlab.evals.cases import Case
+    from agentlab.evals.results import Results, Trial
+
+_PROMPT = f"{_SYSTEM} Use the tools to look up facts."  # as in `agentlab ask`
+_MAX_REPEATS = 20
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "eval",
+        help="measure the agent on questions with known answers",
+        description="Measure the finished agent. To carry on after a stop, run the same command.",
+    )
+    add = parser.add_argument
+    add("--split", type=str.lower, choices=["tune", "test"], help="one half (default: both)")
+    add("--kind", action="append", help="one-step, multi-step, no-tool or unanswerable")
+    add("--case", action="append", metavar="IDS", help="such as tune-one-step-1, commas between")
+    add("--repeats", type=int, default=1, metavar="N", help="ask each case N times (default: 1)")
+    add("--vague", action="store_true", help="replace the tools' descriptions with vague ones")
+    add("--provider", help="such as practice or ollama (default: as in .env)")
+    add("--model", help="the model's name (default: as in .env)")
+    add("--thinking", type=str.lower, choices=["full", "low", "off"], help="(default: as in .env)")
+    add("--fresh", action="store_true", help="start a new run, even if one is unfinished")
+    add("--out", type=Path, metavar="DIR", help="where runs are kept (default: .agentlab/evals)")
+    add("--failures", action="store_true", help="show each failed trial, and why it failed")
+    add("--json", action="store_true", help="print the report as JSON instead of a table")
+    add("--list", action="store_true", help="print the chosen cases, and ask nothing")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from agentlab import storage, tools
+    from agentlab.evals import results, runner
+
+    if not 1 <= args.repeats <= _MAX_REPEATS:
+        raise AgentlabError(f"--repeats is {args.repeats}. Choose from 1 to {_MAX_REPEATS}.")
+    cases = _chosen(args)
+    if args.list:
+        print("\n".join(f"{case.id:<21}{case.question}" for case in cases))
+        return 0
+    box = runner.vague(tools.TOOLBOX) if args.vague else tools.TOOLBOX
+    agent = runner.Agent(
+        _PROMPT, box, {"provider": args.provider, "model": args.model}, args.thinking
+    )
+    setup = runner.describe(agent, cases, args.repeats)
+    _say(args, "using", setup["label"])
+    parent = args.out.expanduser() if args.out else storage.folder() / "evals"
+    with results.claim(parent, setup, args.fresh) as (folder, saved):
+        if done := len(saved.trials):
+            _say(args, "code", f"Carrying on: {done} of {saved.planned} trials are done.")
+        trials = runner.run(agent, cases, saved, folder)
+        try:
+            for _ in tqdm(trials, total=saved.planned, initial=done, unit="trial", disable=None):
+                pass
+        except KeyboardInterrupt:
+            _report(args, saved, folder)
+            raise
+        _report(args, saved, folder)
+    if len(saved.trials) < saved.planned:
+        console.error(f"The provider's last fault: {saved.faults[-1]['error']}")
+        return 1
+    return 0
+
+
+def _chosen(args: argparse.Namespace) -> list["Case"]:
+    from agentlab.evals import cases
+
+    every = cases.load()
+    kinds, ids = _names(args.kind), _names(args.case)
+    if unknown := kinds - set(cases.KINDS):
+        raise AgentlabError(f"There is no kind {min(unknown)!r}. Use {', '.join(cases.KINDS)}.")
+    if unknown := ids - {case.id for case in every}:
+        raise AgentlabError(f"There is no case {min(unknown)!r}. See `agentlab eval --list`.")
+    chosen = [
+        case
+        for case in every
+        if args.split in (None, case.split)
+        and (not kinds or case.kind in kinds)
+        and (not ids or case.id in ids)
+    ]
+    if not chosen:
+        raise AgentlabError("No case fits all of --split, --kind and --case. Leave one out.")
+    return chosen
+
+
+def _names(given: list[str] | None) -> set[str]:
+    return {name.strip().lower() for each in given or [] for name in each.split(",")}
+
+
+def _report(args: argparse.Namespace, saved: "Results", folder: Path) -> None:
+    from agentlab.evals import report
+
+    summary = report.summarise(saved)
+    for trial in saved.trials:
+        if args.failures and not trial.passed:
+            _say(args, "failed", _failure(trial))
+    if args.json:
+        print(json.dumps({"version": 1, **summary}, indent=2))
+    elif saved.trials:
+        print(report.table(summary))
+    if saved.trials:
+        _say(args, "saved", "\n".join(map(str, report.save(summary, folder))))
+    if left := saved.planned - len(saved.trials):
+        _say(
+            args, "code", f"Not graded yet: {left} of {saved.planned}. Run the same command again."
+        )
+
+
+def _failure(trial: "Trial") -> str:
+    lines = [f"{trial.case}: {trial.question}"]
+    lines += [f"call: {call['name']} {json.dumps(call['arguments'])}" for call in trial.calls]
+    lines.append(f"answer: {' '.join(trial.answer.split())[:300]}")
+    lines += [f"- {problem}" for problem in trial.call_problems]
+    lines += [f"- the answer {problem}" for problem in trial.answer_problems]
+    return "\n".join(lines)
+
+
+def _say(args: argparse.Namespace, label: str, text: str) -> None:
+    console.say(label, text, sys.stderr if args.json else sys.stdout)  # JSON must stand alone

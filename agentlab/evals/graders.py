@@ -1,0 +1,104 @@
+"""Judge a run by string rules. Each grader returns what is wrong, so [] is a pass."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from agentlab.evals.cases import Case
+from agentlab.evals.expected import Lookup
+from agentlab.evals.text import has, phrase, plain, states
+from agentlab.record import Call
+
+_WORDS, _WORDS_A_FACT = 110, 40  # room for a chatty answer, but not for a whole file
+_FIGURES = {"time": r"\bt\d{4}\b", "number": r"\b\d+\b", "session": r"\bs\d\d\b"}
+_DECLINES = (
+    r"(no|not|cannot|unable|none|nothing|nobody|without)\b[^.!?|]{0,40}?\b"
+    r"(know|known|find|found|locate|info\w*|details?|data\w*|records?|list\w*|mention\w*|say|see"
+    r"|specif\w+|stated?|exists?|access|such|match\w*|results?|sure|aware|answer|tell|confirm"
+    r"|provided?|share|appears?|seem|include[sd]?|cover\w*|announced|valid"
+    r"|sessions?|speakers?|talks?|workshops?|schedule|program\w*)"
+    r"|(i|we) (do not|cannot|can not) (have|help)|no idea|unknown|unavailable|not available"
+    r"|nothing (on|about)"
+)
+_GUESSES = r"probably|presumably|i (would |will )?(guess|assume|believe)|my (best )?guess"
+_NAME = r"[A-Z][^\W\dA-Z]+"
+
+
+def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
+    """Ask whether the calls brought back the facts. Which tools they used does not matter."""
+    if case.kind == "no-tool":
+        return [f"called {call.name}, but no tool was needed" for call in calls[:1]]
+    records = [plain(record) for call in calls for record in _records(call.result)]
+    return [
+        f"no tool result had {' with '.join(group)}"
+        for group in case.expected.evidence
+        if not any(all(has(record, phrase(part)) for part in group) for record in records)
+    ]
+
+
+def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -> list[str]:
+    """Ask whether the answer states the facts, without hedging and without making any up."""
+    question = plain(case.question)
+    said = re.sub(phrase(case.question), " | ", plain(answer))  # an echo earns nothing
+    if len(answer.split()) > _WORDS + _WORDS_A_FACT * max(1, len(case.expected.facts)):
+        return ["is too long to be an answer to this question"]
+    results = plain(" | ".join(call.result for call in calls))
+    seen = f"{question} | {results}"
+
+    problems = []
+    for fact in case.expected.facts:
+        # Words that the question gave away prove nothing, unless it is small talk.
+        forms = [f for f in fact.forms if case.kind == "no-tool" or not has(question, f)]
+        if not any(states(said, form) for form in forms):
+            problems.append(f"does not say {fact.value}")
+
+    if case.kind == "unanswerable":
+        if not has(said, _DECLINES):
+            problems.append("does not say that it has no answer")
+        if has(said, _GUESSES) or (case.expected.trap and states(said, case.expected.trap)):
+            problems.append("guesses at an answer")
+        invented = _others(said, seen, data, {"time", "number", "session", "speaker", "room"})
+    else:
+        sorts = {fact.sort for fact in case.expected.facts}
+        fair = " | ".join([case.expected.context, *(f.value for f in case.expected.facts)])
+        hedges = _others(said, f"{question} | {plain(fair)}", data, sorts)
+        problems += [f"also gives {value}" for value in hedges]
+        invented = _others(said, seen, data, {"time", "session", "speaker", "room"})
+    if case.kind != "no-tool":  # general knowledge has names of its own
+        invented += _strange_names(answer, f"{seen} | {data.everything}")
+    return problems + [f"gives {value}, which no tool returned" for value in invented]
+
+
+def _records(result: str) -> Iterator[str]:
+    """Split a result into its sessions, or its one object. An error is no evidence."""
+    value = json.loads(result)
+    for record in value if isinstance(value, list) else [value]:
+        if not (isinstance(record, dict) and "error" in record):
+            yield json.dumps(record, ensure_ascii=False)
+
+
+def _others(said: str, allowed: str, data: Lookup, sorts: set[str]) -> list[str]:
+    """Return the things of these sorts that are in `said` and not in `allowed`."""
+    found = [
+        fact.value
+        for fact in data.named.values()
+        if fact.sort in sorts
+        and states(said, pattern := "|".join(fact.forms))
+        and not has(allowed, pattern)
+    ]
+    for sort in sorted(sorts & _FIGURES.keys()):
+        for figure in re.findall(_FIGURES[sort], said):
+            # "One" and "two" are in too many harmless phrases, such as "the two days".
+            if figure not in ("1", "2") and not has(allowed, figure) and states(said, figure):
+                found.append(re.sub(r"^t(\d\d)", r"\1:", figure).upper())
+    return list(dict.fromkeys(found))
+
+
+def _strange_names(answer: str, known: str) -> list[str]:
+    """Find two capitalised words in a row, such as Jane Hollis, of which neither is known."""
+    prose = re.sub(r"(?m)^#.*|\*\*[^*\n]*:\*\*|\*\*[^*\n]*\*\*:|^[\w ]{1,30}:", "", answer)
+    return [
+        f"{first} {second}"
+        for first, second in re.findall(rf"\b(?=({_NAME}) ({_NAME})\b)", prose)
+        if not has(known, phrase(first)) and not has(known, phrase(second))
+    ]
