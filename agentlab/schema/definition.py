@@ -22,7 +22,7 @@ class Tool(Generic[P, R]):
         self.needs_approval = needs_approval
         self._explicit = schema
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type) -> "Tool[..., R]":
