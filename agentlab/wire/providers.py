@@ -82,6 +82,7 @@ PROVIDERS = {
         title="the built-in model",
         kind="own",
         default_thinking="off",
+        for_models={"^smollm2": {"thinking": {"off": _TEMPLATE["off"]}}},  # it cannot think
         start_advice="Ask again: it starts by itself. `agentlab model status` says more.",
         context_advice="",
     ),
