@@ -1,0 +1,120 @@
+"""The checkpoint for module 10. Run it with `agentlab check 10`."""
+
+import random
+from types import ModuleType
+from typing import Any
+
+from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+
+
+@todo(1)
+def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None:
+    thought, words = unique("First the room,\nthen the time."), unique("It is at ten.")
+
+    def check(raw: str, opened: bool, wanted: tuple[str, str], advice: str) -> None:
+        got = pair(agent.split_reasoning(raw, opened), "split_reasoning", "reasoning, rest")
+        expect(
+            tuple(each.strip() if isinstance(each, str) else each for each in got) == wanted,
+            f"split_reasoning({raw!r}, {opened}) returned {got!r}.\n{advice}",
+        )
+
+    check(
+        f"{thought}\n</think>\n{words}",
+        True,
+        (thought, words),
+        "The prompt opened <think>, so the text has only </think>. The reasoning comes before it.",
+    )
+    for opened in (False, True):
+        check(
+            f"\n<think>\n{thought}\n</think>\n{words}",
+            opened,
+            (thought, words),
+            "The model wrote both tags. Strip the text, and leave both tags out of the parts.",
+        )
+    check(words, False, ("", words), "Nobody opened <think>, so all of this is the answer.")
+    check(
+        thought,
+        True,
+        (thought, ""),
+        "The model was cut off before </think>. It is all reasoning, and none of it is an answer.",
+    )
+    mention = unique("It ends at </think>.")
+    check(
+        f"{thought}</think>{mention}",
+        True,
+        (thought, mention),
+        "Cut at the first </think> only. A later one is part of the answer.",
+    )
+
+
+@todo(2)
+def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
+    before, after = unique("Let me look."), unique("One moment.")
+    number = str(random.randint(100, 999))
+    calls: list[dict[str, Any]] = [
+        {"name": "add", "arguments": {"a": number, "b": "7"}},
+        {"name": "search_sessions", "arguments": {"query": unique("two\nlines")}},
+        {"name": "list_sessions", "arguments": {}},
+    ]
+    for wanted in (calls[:1], calls, []):
+        text = "\n".join([before, *map(written, wanted), after])
+        words, found = pair(agent.split_calls(text), "split_calls", "answer, calls")
+        expect(
+            isinstance(found, list) and len(found) == len(wanted),
+            f"The text had {len(wanted)} calls, and you returned {brief(found)}.\n"
+            "Return a list with one item for each match of CALL.findall(text).",
+        )
+        for got, call in zip(found, wanted, strict=True):
+            expect(
+                got == call,
+                f"You read a call as {got!r}, but it is {call!r}.\n"
+                "Its arguments are a dict of texts, from inside that one call only.",
+            )
+        expect(
+            isinstance(words, str) and words.split() == f"{before} {after}".split(),
+            f"Your answer was {brief(words)}.\n"
+            "It is the text before and after the calls, with the calls taken out.",
+        )
+
+
+@todo(3)
+def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None:
+    number = random.randint(100, 9999)
+    for value in (unique("privacy"), str(number), "true"):
+        got = agent.typed(value, "string")
+        expect(
+            got == value,
+            f'typed({value!r}, "string") returned {got!r}.\n'
+            "The schema asks for a string, so the text stays text, whatever it looks like.",
+        )
+    for value, kind, wanted in (
+        (str(number), "integer", number),
+        (f"-{number}.5", "number", -number - 0.5),
+        ("false", "boolean", False),
+        (f'["S03", {number}]', "array", ["S03", number]),
+    ):
+        got = agent.typed(value, kind)
+        expect(
+            got == wanted and type(got) is type(wanted),
+            f"typed({value!r}, {kind!r}) returned {got!r}, not {wanted!r}.\n"
+            "json.loads reads numbers, true and false, lists and objects.",
+        )
+    value, advice = unique("about forty"), "Return the text, and the toolbox will tell the model."
+    try:
+        got = agent.typed(value, "number")
+    except ValueError:
+        raise NotYet(f"The model wrote {value!r} for a number, and you raised.\n{advice}") from None
+    expect(got == value, f"The model wrote {value!r} for a number. It became {got!r}.\n{advice}")
+
+
+def pair(returned: Any, function: str, parts: str) -> tuple[Any, Any]:
+    expect(
+        isinstance(returned, tuple | list) and len(returned) == 2,
+        f"{function} returned {brief(returned)}.\nIt must return two things: `return {parts}`.",
+    )
+    return returned[0], returned[1]
+
+
+def written(call: dict[str, Any]) -> str:
+    values = "".join(f"<parameter={k}>\n{v}\n</parameter>\n" for k, v in call["arguments"].items())
+    return f"<tool_call>\n<function={call['name']}>\n{values}</function>\n</tool_call>"
