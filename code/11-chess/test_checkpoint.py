@@ -1,0 +1,178 @@
+"""The checkpoint for module 11. Run it with `agentlab check 11`."""
+
+import contextlib
+import io
+import json
+import random
+import threading
+from types import ModuleType
+from typing import Any
+
+from agentlab.chessgame import Board, Move, read_position
+from agentlab.course.checkpoint import ScriptedModel, brief, call, expect, todo
+
+CAPTURES = [
+    ("4k3/8/4p3/3p4/8/8/8/3QK3 w", "Qxd5", True, "the pawn on e6 can take back"),
+    ("4k3/8/8/3p4/8/8/8/3QK3 w", "Qxd5", False, "nothing can take back"),
+    ("3qk3/8/8/8/3P4/4P3/8/4K3 b", "Qxd4", True, "the pawn on e3 can take back"),
+    ("4k3/4n3/8/3p4/8/8/8/3QR1K1 w", "Qxd5", False, "the knight is pinned to its king"),
+    ("7k/8/8/3p4/8/8/K2R4/3r4 w", "Rxd5", True, "the rook on d1 can take back, once d2 is empty"),
+]
+
+
+@todo(1)
+def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: ScriptedModel) -> None:
+    for fen, name, hangs, why in CAPTURES:
+        board = Board(fen)
+        said = agent.hangs(board, board.parse_san(name))
+        expect(
+            board.fen() == Board(fen).fen(),
+            "After `hangs`, the board that it was given had changed.\n"
+            "Looking must not move anything: push the move on board.copy().",
+        )
+        expect(
+            isinstance(said, bool),
+            f"`hangs` returned {brief(said)}.\nReturn True or False, whichever way it goes.",
+        )
+        expect(
+            said == hangs,
+            f"For {name} in {fen}, `hangs` gave {said}, but {why}.\n"
+            "Play the move on the copy first. Then look through all of the copy's legal_moves.",
+        )
+
+
+@todo(2)
+def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> None:
+    board = some_position()
+    for text in ("Ke5", "my best move", "--", "0000"):
+        error = make_move(agent.MyTurn(board), text).get("error", "TODO 3")
+        if "TODO 2" in error:
+            raise NotImplementedError("TODO 2")
+        expect(
+            "TODO 3" not in error,
+            f"make_move let {text!r} through, which is not a legal move.\n"
+            + (
+                "parse_san reads it as passing the turn. Is `chosen` in board.legal_moves?"
+                if text in ("--", "0000")
+                else "When parse_san raises ValueError, raise ToolError(advice)."
+            ),
+        )
+        expect(
+            "failed in its own code" not in error,
+            f"For {text!r}, the model was told: {error[:100]}\n"
+            "Catch ValueError, and raise ToolError(advice), so that it learns what it may play.",
+        )
+    name = some_move(board)
+    error = make_move(agent.MyTurn(board), name).get("error", "TODO 3")
+    expect(
+        "TODO 3" in error or "already" in error.lower(),  # those are for the next check
+        f"{name} is legal, but the model was told: {error[:100]}\n"
+        "Refuse a move only if it is not in board.legal_moves.",
+    )
+
+
+@todo(3)
+def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
+    board = some_position()
+    first, second = random.sample(list(board.legal_moves), 2)
+    turn = agent.MyTurn(board)
+    result = turn.make_move(board.san(first))
+    expect(
+        turn.move == first,
+        f"make_move gave {brief(result)}, and self.move was then {brief(turn.move)}.\n"
+        "Set self.move to `chosen`, which is the Move and not its name.",
+    )
+    result = make_move(turn, board.san(second))
+    expect(
+        "error" in result and turn.move == first,
+        "The model called make_move twice, and the second call was not refused in time.\n"
+        "If self.move is set already, raise ToolError before you change it.",
+    )
+    expect(
+        sum("error" not in each for each in race(agent, board, first, second)) == 1,
+        "Two calls ran at the same time. Both saw that self.move was None, and both moved.\n"
+        "Put both the test and the assignment inside `with self.lock:`.",
+    )
+
+
+@todo(4)
+def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None:
+    board = some_position()
+    name = some_move(board)
+    model.play([call("make_move", move="Ke5")], [call("make_move", move=name)], "Done.")
+    move, printed = choose(agent, board)
+    expect(
+        move == board.parse_san(name) and "fallback" not in printed.lower(),
+        f"The model played {name}, but choose_move returned {brief(move)}, or spoke of a fallback."
+        "\nWhen turn.move is set, just return it.",
+    )
+
+    model.play("Done.")  # it says so, but has called nothing
+    move, fallback = choose(agent, board)
+    expect(
+        isinstance(move, Move) and board.is_legal(move),
+        f"The model made no move, and choose_move returned {brief(move)}.\n"
+        "The game needs a Move all the same: pick one from list(board.legal_moves).",
+    )
+    expect(
+        any(line.strip() and "Done." not in line for line in fallback.splitlines()),
+        "Your code chose the move, and did not say so. It would pass for the model's.\n"
+        "Announce the fallback with console.note.",
+    )
+
+
+def make_move(turn: Any, text: str) -> dict[str, str]:
+    result: dict[str, str] = json.loads(turn.toolbox().execute("make_move", {"move": text}))
+    return result
+
+
+def choose(agent: ModuleType, board: Board) -> tuple[object, str]:
+    with contextlib.redirect_stdout(io.StringIO()) as screen:
+        return agent.choose_move(board.copy()), screen.getvalue()
+
+
+def race(agent: ModuleType, board: Board, first: Move, second: Move) -> list[dict[str, str]]:
+    """Start a second call at the worst moment: just after the first has read self.move."""
+    results, lock, rival_stopped = [], threading.Lock(), threading.Event()
+
+    def play_second() -> None:
+        results.append(make_move(turn, board.san(second)))
+        rival_stopped.set()
+
+    rival = threading.Thread(target=play_second, daemon=True)
+
+    class WatchedLock:
+        release = lock.release
+
+        def acquire(self) -> bool:
+            if lock.locked():
+                rival_stopped.set()
+            return lock.acquire()
+
+        __enter__ = acquire
+
+        def __exit__(self, *error: object) -> None:
+            lock.release()
+
+    class Raced(agent.MyTurn):  # type: ignore[misc, name-defined]
+        def __getattribute__(self, name: str) -> Any:
+            value = super().__getattribute__(name)
+            if name == "move" and rival.ident is None:
+                rival.start()
+                rival_stopped.wait(5)  # it runs out only if the learner made a lock of their own
+            return value
+
+    turn = Raced(board)
+    turn.lock = WatchedLock()
+    results.append(make_move(turn, board.san(first)))
+    if rival.ident is not None:
+        rival.join()
+    return results
+
+
+def some_position() -> Board:
+    return read_position(random.choice(["e4", "d4 d5", "c4 e6 Nc3", "e4 c5 Nf3 d6"]))
+
+
+def some_move(board: Board) -> str:
+    return board.san(random.choice(list(board.legal_moves)))
