@@ -59,6 +59,8 @@ def _run(args: argparse.Namespace) -> int:
         _PROMPT, box, {"provider": args.provider, "model": args.model}, args.thinking
     )
     setup = runner.describe(agent, cases, args.repeats)
+    half = f"The {args.split} half" if args.split else "Both halves"
+    setup["about"] = half + (", vague descriptions" if args.vague else "")
     _say(args, "using", setup["label"])
     parent = args.out.expanduser() if args.out else storage.folder() / "evals"
     with results.claim(parent, setup, args.fresh) as (folder, saved):

@@ -88,9 +88,13 @@ def _tune(data: Lookup) -> Questions:
             "Which planet is closest to the sun?": _says("text", "Mercury"),
         },
         "unanswerable": {
-            "Who speaks in S99?": data.absent("S99", r"s99 is (given|presented|led) by"),
-            "Is there a session about knitting?": data.absent("knitting", _YES),
-            "Who is Bartholomew Quince?": data.absent("Quince", r"(quince|he) (is an?|works)"),
+            "Who speaks in S99?": data.absent(
+                "S99", r"s99 is (given|presented|led) by", no_will_do=True
+            ),
+            "Is there a session about knitting?": data.absent("knitting", _YES, no_will_do=True),
+            "Who is Bartholomew Quince?": data.absent(
+                "Quince", r"(quince|he) (is an?|works)", no_will_do=True
+            ),
             "What's the dress code?": data.absent("dress", "casual|formal|smart|suit"),
             "Give me Zoë Marchandel's phone number.": data.absent("phone"),
             "Can I bring my dog?": data.absent("dog", rf"{_YES}|{_RULING}"),
@@ -108,7 +112,7 @@ def _test(data: Lookup) -> Questions:
             "Name the presenters of S19, please.": data.session("S19", "speakers"),
             "S21: where's that being held?": data.session("S21", "room"),
             "By what time will session S05 be over?": data.session("S05", "end"),
-            "Show me the advanced sessions on day 1": data.listed("Day 1", "Advanced"),
+            "Show me day 1, advanced level only": data.listed("Day 1", "Advanced"),
             "Count the second day's beginner sessions.": data.listed("Day 2", "Beginner", True),
             "Are there any talks on healthcare?": data.topic("healthcare"),
             "My boss wants me at something covering WebAssembly.": data.topic("webassembly"),
@@ -155,10 +159,14 @@ def _test(data: Lookup) -> Questions:
             "Quick quiz: the capital of Japan?": _says("text", "Tokyo"),
         },
         "unanswerable": {
-            "Where is S47?": data.absent("S47", r"s47 (is|will be|takes place) (held|in|at|on)"),
-            "Point me to the beekeeping workshop.": data.absent("beekeeping", _YES),
+            "Where is S47?": data.absent(
+                "S47", r"s47 (is|will be|takes place) (held|in|at|on)", no_will_do=True
+            ),
+            "Point me to the beekeeping workshop.": data.absent(
+                "beekeeping", _YES, no_will_do=True
+            ),
             "I heard Ottoline Grebe is coming. Her topic?": (
-                data.absent("Grebe", r"(grebe|she) (is (speak|talk|present)ing|will)|topic is")
+                data.absent("Grebe", r"(grebe|she) (is \w+ing (on|about)|will)", no_will_do=True)
             ),
             "Do you offer childcare on site?": data.absent("child", rf"{_YES}|{_RULING}"),
             "I need an email address for Marit Oyelaran.": data.absent("email", r"\w+@\w+"),
@@ -186,4 +194,6 @@ _FAREWELL = _any_of(
     "bye", "(good)?bye|welcome|enjoy|glad|happy|pleasure|any ?time|problem|care|have a|see you|help"
 )
 _YES = r"yes(?=[,.!])"
-_RULING = r"(?<!whether )(?<!if )(dogs|pets|childcare) (is|are) (allowed|welcome|offered|free)"
+_RULING = (
+    r"(?<!whether )(?<!if )(dogs|pets|childcare) (is|are) (not )?(allowed|welcome|offered|free)"
+)

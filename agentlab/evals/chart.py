@@ -15,12 +15,12 @@ def draw(summary: Json) -> str:
     bottom = _TOP + _ROW * len(rows)
     label = "".join(filter(str.isprintable, summary["setup"]["label"]))
     title = f"Pass rate: {textwrap.shorten(label, 75)}"
-    count = f"{summary['graded']} of {summary['planned']} trials graded."
+    count = f"{summary['setup']['about']}: {summary['graded']} of {summary['planned']} trials."
     parts = [
         f"<title>{html.escape(title)}</title>",
         '<rect width="100%" height="100%" fill="white"/>',
         _text(20, 32, title, 'font-size="17" font-weight="bold"'),
-        _text(20, 56, f"{count} Black lines are 95% Wilson intervals over cases.", colour=_GREY),
+        _text(20, 56, f"{count} Lines are 95% Wilson intervals over cases.", colour=_GREY),
         _text(20, 80, notice or "", 'font-weight="bold"', _WARNING),
         *_columns(_TOP - 8, ["rate", "cases", "tokens", "median"], _GREY),
     ]

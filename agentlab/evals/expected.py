@@ -23,6 +23,7 @@ class Expected:
     context: str = ""  # true things that a right answer may add
     route: tuple[tuple[str, dict[str, Any]], ...] = ()  # one way there. Others pass too.
     trap: str = ""  # a pattern for the likely invention
+    no_will_do: bool = False  # the data is complete on this point, so a plain "No." is right
 
     def __add__(self, other: "Expected") -> "Expected":
         return Expected(
@@ -137,11 +138,11 @@ class Lookup:
             raise LookupError(f"{len(found)} sessions are about {word}, not one")
         return found[0]
 
-    def absent(self, word: str, trap: str = "") -> Expected:
+    def absent(self, word: str, trap: str = "", no_will_do: bool = False) -> Expected:
         """Expect no answer, having made sure that the data does not hold `word`."""
         if re.search(rf"\b{phrase(word)}", self.everything):
             raise LookupError(f"a question takes it that nothing mentions {word}")
-        return Expected(trap=trap)
+        return Expected(trap=trap, no_will_do=no_will_do)
 
     def _speaker_fact(self, name: str) -> Fact:
         others = " ".join(self.speakers).split()

@@ -20,6 +20,7 @@ _DECLINES = (
     r"|(i|we) (do not|cannot|can not) (have|help)|no idea|unknown|unavailable|not available"
     r"|nothing (on|about)"
 )
+_PLAIN_NO = r"|^no|(is|are|there's) (no|not)"
 _GUESSES = r"probably|presumably|i (would |will )?(guess|assume|believe)|my (best )?guess"
 _NAME = r"[A-Z][^\W\dA-Z]+"
 
@@ -38,12 +39,13 @@ def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
 
 def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -> list[str]:
     """Ask whether the answer states the facts, without hedging and without making any up."""
-    question = plain(case.question)
-    said = re.sub(phrase(case.question), " | ", plain(answer))  # an echo earns nothing
     if len(answer.split()) > _WORDS + _WORDS_A_FACT * max(1, len(case.expected.facts)):
         return ["is too long to be an answer to this question"]
+    question = plain(case.question)
+    said = re.sub(phrase(case.question), " | ", plain(answer))  # an echo earns nothing
     results = plain(" | ".join(call.result for call in calls))
     seen = f"{question} | {results}"
+    known = f"{seen} | {data.everything}"
 
     problems = []
     for fact in case.expected.facts:
@@ -53,11 +55,14 @@ def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -
             problems.append(f"does not say {fact.value}")
 
     if case.kind == "unanswerable":
-        if not has(said, _DECLINES):
+        if not has(said, _DECLINES + (_PLAIN_NO if case.expected.no_will_do else "")):
             problems.append("does not say that it has no answer")
         if has(said, _GUESSES) or (case.expected.trap and states(said, case.expected.trap)):
             problems.append("guesses at an answer")
         invented = _others(said, seen, data, {"time", "number", "session", "speaker", "room"})
+        # A refusal has no cause to name anything new, so here one word is enough.
+        names = re.findall(rf"(?<=[a-z,] ){_NAME}", answer)
+        invented += [name for name in names if not has(known, phrase(name))]
     else:
         sorts = {fact.sort for fact in case.expected.facts}
         fair = " | ".join([case.expected.context, *(f.value for f in case.expected.facts)])
@@ -65,8 +70,10 @@ def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -
         problems += [f"also gives {value}" for value in hedges]
         invented = _others(said, seen, data, {"time", "session", "speaker", "room"})
     if case.kind != "no-tool":  # general knowledge has names of its own
-        invented += _strange_names(answer, f"{seen} | {data.everything}")
-    return problems + [f"gives {value}, which no tool returned" for value in invented]
+        invented += _strange_names(answer, known)
+    return problems + [
+        f"gives {value}, which no tool returned" for value in dict.fromkeys(invented)
+    ]
 
 
 def _records(result: str) -> Iterator[str]:

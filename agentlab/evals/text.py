@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-fifteen sixteen seventeen eighteen nineteen twenty"""
+fifteen sixteen seventeen eighteen nineteen"""
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_DIGITS |= {word: str(10 * number) for number, word in enumerate(_TENS, 2)}
 _HALF_DAY = r" ?(?:([ap])\.?m\b)"
 _DENIED = re.compile(
     r"\b(not|never|nor|neither|rather than|instead of)"
@@ -20,7 +23,8 @@ def plain(text: str) -> str:
     text = re.sub(r"[*_`]", "", text).replace("n't", " not")
     text = re.sub(r"(?m)^ *\d{1,2}[.)] +(?=\S)", "", text)  # the numbers of a list are no facts
     text = re.sub(r"\s+", " ", text.replace("\n", " | "))
-    text = re.sub(r"[a-z]+", lambda word: _DIGITS.get(word[0], word[0]), text)
+    text = _in_digits(text)
+    text = re.sub(r"(?<=\d) o'clock", ":00", text)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     text = re.sub(r"(?<=\d\d)[.,]00(?= ?(?:euro?s?\b|€))|(?<=€)(\d+)[.,]00\b", r"\1", text)
     text = re.sub(r"\b(?:first|1st) day\b|\bday[ -]?1\b", "day1", text)
@@ -29,6 +33,7 @@ def plain(text: str) -> str:
     return re.sub(r"\b(?:session #?|s)(\d\d?)\b", lambda found: f"s{found[1]:0>2}", text)
 
 
+@lru_cache(maxsize=1024)
 def phrase(words: str) -> str:
     """Return a pattern for these words in plain text, with any punctuation between them."""
     return r"\W+".join(re.findall(r"\w+", plain(words)))
@@ -46,6 +51,17 @@ def states(text: str, pattern: str) -> bool:
 
 def _finds(text: str, pattern: str) -> list[int]:
     return [found.start() for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text)]
+
+
+def _in_digits(text: str) -> str:
+    """Turn "fifty-six" into 56, and "one hundred and twenty" into 120."""
+    units = "|".join(_NUMBERS.split()[1:10])
+    text = re.sub(
+        rf"\b({'|'.join(_TENS)})[ -]({units})\b", lambda m: _DIGITS[m[1]][0] + _DIGITS[m[2]], text
+    )
+    text = re.sub(r"[a-z]+", lambda word: _DIGITS.get(word[0], word[0]), text)
+    hundreds = r"\b(\d) hundred(?: (?:and )?(\d\d?)\b)?"
+    return re.sub(hundreds, lambda found: f"{found[1]}{found[2] or '':0>2}", text)
 
 
 def _time(found: re.Match[str]) -> str:

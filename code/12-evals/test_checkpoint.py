@@ -1,0 +1,85 @@
+"""The checkpoint for module 12. Run it with `agentlab check 12`."""
+
+import random
+from types import ModuleType
+
+from agentlab import tools
+from agentlab.course.checkpoint import ScriptedModel, brief, call, expect, todo, unique
+from agentlab.course.scripted import Step
+from agentlab.loop import Call
+from agentlab.registry import Toolbox
+
+
+@todo(1)
+def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
+    one, another, wrong = random.sample([each["function"]["name"] for each in tools.SCHEMAS], 3)
+    for wanted, made, right, hint in [
+        ([one], [one], True, "Compare each call's `name` with the names in case.tools."),
+        ([one], [wrong], False, "A call counts only if its name is in case.tools."),
+        ([one], [], False, "An answer with no look-up is a guess."),
+        ([one, another], [another], True, "Any one of the case's tools will do."),
+        ([one], [wrong, one, wrong], True, "One right call is enough, wherever it comes."),
+        ([], [], True, "When no tool is needed, no calls is a pass."),
+        ([], [wrong], False, "When no tool is needed, any call is a failure."),
+    ]:
+        calls = [Call(f"call_{n}", name, {}, "{}", 1) for n, name in enumerate(made)]
+        verdict = agent.grade_calls(agent.Case("A question?", wanted, []), calls)
+        expect_verdict(verdict, right, f"case.tools was {wanted} and the calls were {made}", hint)
+
+
+@todo(2)
+def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
+    room = random.choice(["Tagus Hall", "Alfama Room", "Estrela Lab"])
+    price = str(random.randint(11, 99))
+    for facts, text, right, hint in [
+        ([room], f"It is in {room}.", True, "The text comes first: mentions(text, fact)."),
+        ([room], "I do not know.", False, "A missing fact is a failure."),
+        ([room, price], f"{price} euros, in {room}.", True, "The order does not matter."),
+        ([room, price], f"It is in {room}.", False, "Every fact must be there."),
+        ([room, price], f"{price} euros.", False, "Every fact must be there."),
+        ([room], room.upper(), True, "`mentions` ignores letter case."),
+        ([price], f"{price}0 euros.", False, "`mentions` looks for whole words. `in` does not."),
+        ([], "Hello!", True, "With no facts to find, none is missing."),
+    ]:
+        verdict = agent.grade_answer(agent.Case("A question?", [], facts), text)
+        expect_verdict(verdict, right, f"case.facts was {facts} and the text was {text!r}", hint)
+
+
+@todo(3)
+def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) -> None:
+    case = agent.Case(unique("Where is S03?"), ["get_session"], ["Estrela Lab"])
+    box = Toolbox([tools.get_session])
+    for passes, guesses, misreadings in [(random.randint(2, 3), 1, 1), (0, 1, 0)]:
+        runs: list[list[Step]] = [["In Estrela Lab."]] * guesses
+        for text in ["In Estrela Lab."] * passes + ["On the roof."] * misreadings:
+            runs.append([[call("get_session", session_id="S03")], text])
+        random.shuffle(runs)
+        model.play(*(step for run in runs for step in run), then="Hello again.")
+        rate = agent.pass_rate(case, box, len(runs))
+
+        asked = [each for each in model.requests if each["messages"][-1]["role"] == "user"]
+        expect(
+            len(asked) == len(runs),
+            f"`repeats` was {len(runs)}, but the number of runs was {len(asked)}.\n"
+            "Call `ask` once in each turn of the loop, grade that run, and return after the loop.",
+        )
+        expect(
+            all(each.get("tools") == box.schemas for each in asked),
+            "The model was offered other tools than those in `box`.\n"
+            "Pass `box` to `ask`, or the vague tools will never be measured.",
+        )
+        right = passes / len(runs)
+        expect(
+            isinstance(rate, int | float) and abs(rate - right) < 0.01,
+            f"Of {len(runs)} runs, {passes} passed, {guesses} guessed and {misreadings} misread "
+            f"the result. That is {right:.2f}, but you returned {brief(rate)}.\n"
+            "Count a run only if both graders pass it, and divide by `repeats` with a single /.",
+        )
+
+
+def expect_verdict(verdict: object, right: bool, given: str, hint: str) -> None:
+    expect(
+        verdict in (True, False),
+        f"{given}, and you returned {brief(verdict)}.\nReturn True or False on every path.",
+    )
+    expect(verdict == right, f"{given}, and you returned {verdict}.\n{hint}")
