@@ -1,0 +1,216 @@
+"""The checkpoint for module 13. Run it with `agentlab check 13`.
+
+Your client meets a real MCP server here, but in memory: a second process would double the wait.
+"""
+
+import gc
+import json
+import random
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from types import ModuleType
+from typing import Any
+
+from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+from agentlab.registry import Toolbox, tool
+
+gc.disable()  # the SDK builds hundreds of classes, and collecting meanwhile only slows it down
+try:
+    from mcp import Client, MCPError, types
+    from mcp.server import Server
+    from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
+except ModuleNotFoundError:
+    sys.exit('Module 13 needs the optional extra "mcp". Run: pip install -e ".[mcp]"')
+finally:
+    gc.freeze()
+    gc.enable()
+
+
+@todo(1)
+async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel) -> None:
+    listed = [some_tool(number) for number in random.sample(range(1000), random.randint(5, 8))]
+    listed[-1].description = None
+    asked: list[str | None] = []
+
+    async def list_tools(context: object, params: Any) -> types.ListToolsResult:
+        asked.append(params and params.cursor)
+        if len(asked) > 20:
+            raise MCPError(types.INVALID_PARAMS, "too many requests")
+        start = int(asked[-1] or 0)
+        cursor = str(start + 2) if start + 2 < len(listed) else None
+        return types.ListToolsResult(tools=listed[start : start + 2], next_cursor=cursor)
+
+    async with connected(Server("paged", on_list_tools=list_tools)) as client:
+        try:
+            schemas = await awaiting(agent.discover(client))
+        except MCPError:
+            raise NotYet(
+                "Your code asked for the same page again and again.\n"
+                "Pass each page's next_cursor as the next cursor, and stop when it is None."
+            ) from None
+    expect(
+        isinstance(schemas, list),
+        f"discover returned {brief(schemas)}.\nReturn the list of schemas after the last page.",
+    )
+    for schema in schemas:
+        expect(
+            isinstance(schema, dict)
+            and schema.get("type") == "function"
+            and isinstance(schema.get("function"), dict),
+            f"One of your schemas is {brief(schema)}.\n"
+            'A model needs {"type": "function", "function": {...}} around each tool.',
+        )
+    found = {schema["function"].get("name"): schema["function"] for schema in schemas}
+    expect(
+        len(schemas) == len(listed) and found.keys() == {each.name for each in listed},
+        f"The server has {len(listed)} tools, two to a page. You returned {brief(list(found))}.\n"
+        'Keep each tool\'s "name" once, and follow next_cursor until it is None.',
+    )
+    for each in listed:
+        expect(
+            found[each.name].get("parameters") == each.input_schema,
+            f"Your schema for {each.name} does not tell the model its arguments.\n"
+            'What MCP calls input_schema, a model calls "parameters".',
+        )
+        about = found[each.name].get("description", "")
+        expect(
+            isinstance(about, str) and (each.description or "") in about,
+            f'The "description" of {each.name} is {brief(about)} in your schema.\n'
+            'Pass on the server\'s words, or "" if it has none: `tool.description or ""`.',
+        )
+
+
+@todo(2)
+async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel) -> None:
+    room, first, second = unique("Aurora"), unique("Free at ten"), unique("Free at two")
+    received = []
+
+    async def call_tool(context: object, call: Any) -> types.CallToolResult:
+        received.append((call.name, call.arguments))
+        parts: list[Any] = [types.TextContent(text=text) for text in (first, second)]
+        return types.CallToolResult(content=parts, is_error=call.name == "book_room")
+
+    async with connected(Server("rooms", on_call_tool=call_tool)) as client:
+
+        async def run(name: str) -> str:
+            text = await awaiting(agent.run_call(client, name, json.dumps({"room": room})))
+            expect(
+                isinstance(text, str),
+                f"run_call returned {brief(text)}, but a message holds text.\n"
+                "Return text_of(result), and use json.dumps for an error.",
+            )
+            return str(text)
+
+        text = await run("find_room")
+        expect(
+            received == [("find_room", {"room": room})],
+            f"The model called find_room for {room!r}, but the server got {brief(received)}.\n"
+            "Call client.call_tool once, with the name and json.loads(arguments).",
+        )
+        expect(
+            first in text and second in text and "error" not in text.lower(),
+            f"The call worked, and its result had two parts. You returned {brief(text)}.\n"
+            "Return text_of(result): the text of every part, and nothing else.",
+        )
+        text = await run("book_room")
+        expect(
+            "error" in text.lower() and first in text,
+            f"The server set is_error, and you returned {brief(text)}.\n"
+            'The model cannot see that flag. Send the server\'s words as an "error".',
+        )
+        for fault in (
+            ConnectionClosedError(types.CONNECTION_CLOSED, "Connection closed"),
+            RequestTimeoutError(types.REQUEST_TIMEOUT, "Request timed out"),
+        ):
+            vars(client.session)["call_tool"] = raising(fault)  # as the SDK does for a dead server
+            try:
+                text = await run("find_room")
+            except MCPError:
+                raise NotYet(
+                    "The server died or went silent, and the MCPError ended the whole run.\n"
+                    "Catch it, and make the error the result."
+                ) from None
+            expect(
+                "error" in text.lower(),
+                f'The server was gone, and you returned {brief(text)}.\nReturn an "error".',
+            )
+
+
+@todo(3)
+async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -> None:
+    seats, title, ran = random.randint(100, 999), unique("Learn from every error"), []
+
+    def look_up(key: str) -> object:
+        """Look up one fact."""
+        return {"seats": seats, "talk": {"title": title}, "tags": ["error"]}[key]
+
+    @tool(needs_approval=True)
+    def cancel_talk() -> None:
+        """Cancel a talk."""
+        ran.append(True)
+
+    vars(agent)["TOOLBOX"] = toolbox = Toolbox([look_up, cancel_talk])
+    calls = [("look_up", {"key": key}, key == "nope") for key in ("talk", "seats", "tags", "nope")]
+    for name, arguments, fails in [*calls, ("cancel_talk", None, True)]:
+        call = types.CallToolRequestParams(name=name, arguments=arguments)
+        result = await awaiting(agent.on_call_tool(None, call))
+        expect(
+            not ran,
+            "A tool that needs approval ran, and nobody was asked.\nPass no `approve` to aexecute.",
+        )
+        expect(
+            isinstance(result, types.CallToolResult),
+            f"on_call_tool returned {brief(result)}.\nReturn a types.CallToolResult.",
+        )
+        wanted = toolbox.execute(name, arguments)
+        text = "".join(part.text for part in result.content if part.type == "text")
+        expect(
+            wanted in text or (fails and json.loads(wanted)["error"] in text),
+            f"The tool gave {brief(wanted)}, but your result holds {brief(text)}.\n"
+            "Put the text from aexecute in content=[types.TextContent(text=...)].",
+        )
+        expect(
+            bool(result.is_error) == fails,
+            f"The tool gave {brief(wanted)}, and your is_error is {result.is_error}.\n"
+            'Parse the text. A call failed only if that gives a dict with an "error" key.',
+        )
+
+
+@asynccontextmanager
+async def connected(server: Server) -> AsyncIterator[Client]:
+    """Keep an error away from the client's exit, which would wrap it in an ExceptionGroup."""
+    client = await Client(server, validate_tool_results=False, cache=None).__aenter__()
+    try:
+        yield client
+    finally:
+        await client.__aexit__(None, None, None)
+
+
+async def awaiting(work: Awaitable[Any]) -> Any:
+    """Add advice to the errors that say little to someone new to the SDK."""
+    try:
+        return await work
+    except (TypeError, AttributeError, ValueError) as error:
+        for words, advice in {
+            "coroutine": "A call to an async function has no `await` in front.",
+            "valid dictionary": "MCP takes the arguments as a dict. Use json.loads(arguments).",
+            "valid list": "content is a list of parts: [types.TextContent(text=...)].",
+            "'int' is not iterable": "A result may be a number. Check that it is a dict first.",
+        }.items():
+            expect(words not in str(error), f"Python says: {str(error).splitlines()[0]}\n{advice}")
+        raise
+
+
+def raising(error: MCPError) -> Callable[..., Awaitable[None]]:
+    async def fail(*args: object, **options: object) -> None:
+        raise error
+
+    return fail
+
+
+def some_tool(number: int) -> types.Tool:
+    schema = {"type": "object", "properties": {f"floor_{number}": {"type": "integer"}}}
+    return types.Tool(
+        name=f"room_{number}", description=unique("Find a room."), input_schema=schema
+    )
