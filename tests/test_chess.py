@@ -122,6 +122,7 @@ def test_a_list_of_openings_however_it_is_saved(tmp_path, text):
         ("a.txt", b"# a\nBad: 1. e4 e4", "line 2: 'e4' is not a legal"),
         ("a.txt", b"Pass: 1. e4 --", "line 1: '--' is not a legal"),
         ("a.txt", b"Italian 1. e4", "line 1: write an opening"),
+        ("a.txt", b"", "is empty"),
         ("a.txt", b"version: 2", "Update agentlab"),
         ("a.txt", "A: e4".encode("utf-16"), "UTF-8"),
         pytest.param("a.txt", b"#" * 100_001, "over 100 kB", id="large"),

@@ -46,6 +46,8 @@ def _from_list(path: Path) -> Book:
 @lru_cache(maxsize=1)  # by the text, so the list is built once and yet an edit shows at once
 def _build(text: str) -> dict[int, Counter[chess.Move]]:
     """File each move under its position, so that another order of moves finds it too."""
+    if not text.strip():
+        raise AgentlabError('line 1: the file is empty. Add a line such as "Name: 1. e4 e5".')
     moves: dict[int, Counter[chess.Move]] = defaultdict(Counter)
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if not line or line.startswith("#"):

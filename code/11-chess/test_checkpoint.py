@@ -9,7 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from agentlab.chessgame import Board, Move, read_position
-from agentlab.course.checkpoint import ScriptedModel, brief, call, expect, todo
+from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, call, expect, todo
+from agentlab.registry import ToolError
 
 CAPTURES = [
     ("4k3/8/4p3/3p4/8/8/8/3QK3 w", "Qxd5", True, "the pawn on e6 can take back"),
@@ -60,7 +61,11 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
         expect(
             "failed in its own code" not in error,
             f"For {text!r}, the model was told: {error[:100]}\n"
-            "Catch ValueError, and raise ToolError(advice), so that it learns what it may play.",
+            + (
+                "Catch ValueError, and raise ToolError(advice), so it learns what it may play."
+                if "MoveError" in error
+                else "`move` is text. Set `chosen` to the Move that parse_san gives, and test that."
+            ),
         )
     name = some_move(board)
     error = make_move(agent.MyTurn(board), name).get("error", "TODO 3")
@@ -76,7 +81,13 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
     board = some_position()
     first, second = random.sample(list(board.legal_moves), 2)
     turn = agent.MyTurn(board)
-    result = turn.make_move(board.san(first))
+    try:
+        result = turn.make_move(board.san(first))
+    except ToolError as error:
+        raise NotYet(
+            f"The turn's first move was legal, but was refused: {error}\n"
+            "self.move starts as None. Refuse a move only if it is not None."
+        ) from None
     expect(
         turn.move == first,
         f"make_move gave {brief(result)}, and self.move was then {brief(turn.move)}.\n"
@@ -123,6 +134,11 @@ def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None
 
 def make_move(turn: Any, text: str) -> dict[str, str]:
     result: dict[str, str] = json.loads(turn.toolbox().execute("make_move", {"move": text}))
+    expect(
+        isinstance(result, dict),
+        f"For {text!r}, make_move returned {brief(result)}.\n"
+        "To refuse a move, raise a ToolError. Then the model sees that it is an error.",
+    )
     return result
 
 
