@@ -1,0 +1,50 @@
+"""`agentlab app`: run the web API and its page, or stop them."""
+
+import argparse
+from contextlib import suppress
+
+from agentlab import app
+from agentlab.cli import Commands
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser("app", help="run the web app until Ctrl+C, or stop it")
+    parser.add_argument("action", nargs="?", default="start", choices=["start", "stop"])
+    for flag, port in (("--api-port", app.API_PORT), ("--ui-port", app.UI_PORT)):
+        parser.add_argument(flag, type=_port, default=port, metavar="N", help=f"(default: {port})")
+    parser.add_argument(
+        "--tools",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="as for `agentlab ask` (default: conference and my_tools)",
+    )
+    parser.add_argument("--wire", action="store_true", help="print each request to the model")
+    parser.set_defaults(run=_run)
+
+
+def _port(text: str) -> int:
+    if not text.strip().isdecimal() or not 1 <= int(text) <= 65535:
+        raise argparse.ArgumentTypeError("a port is a whole number from 1 to 65535")
+    return int(text)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from agentlab.app import launcher
+
+    if args.action == "stop":
+        print("Stopped." if launcher.stop() else "The app is not running.")
+        return 0
+
+    from agentlab import catalog
+    from agentlab.app import providers
+
+    app.require_extra()
+    tools = list(filter(str.strip, ",".join(args.tools).split(",")))
+    # A mistake in the tools or the settings is best reported before anything starts.
+    catalog.load(*tools)
+    providers.configured()
+    with suppress(KeyboardInterrupt):  # the usual way to end it
+        launcher.run(args.api_port, args.ui_port, tools, args.wire)
+    print("\nStopped.")
+    return 0
