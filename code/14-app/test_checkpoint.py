@@ -49,7 +49,7 @@ async def test_the_tools_are_listed(agent: ModuleType, model: ScriptedModel) -> 
     response = await send(agent, "GET", "/api/tools")
     expect(
         response.status_code != 404,
-        'GET /api/tools gave 404 Not Found.\nWrite a function with @app.get("/api/tools") above it.',
+        'GET /api/tools gave 404 Not Found.\nWrite a function under @app.get("/api/tools").',
     )
     expect(
         response.status_code != 405,
