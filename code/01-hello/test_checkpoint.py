@@ -5,6 +5,7 @@ from types import ModuleType
 import httpx
 
 from agentlab.course.checkpoint import (
+    NotYet,
     ScriptedModel,
     brief,
     expect,
@@ -26,6 +27,11 @@ def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     timeouts = watch_timeouts()
     try:
         agent.answer(question)
+    except httpx.UnsupportedProtocol:
+        raise NotYet(
+            "Your URL does not start with the server's address.\n"
+            'Is there an f before its quotes? Write f"{server.base_url}/chat/completions".'
+        ) from None
     except Exception as error:
         if not model.requests or isinstance(error, httpx.HTTPError):
             raise
@@ -60,7 +66,14 @@ def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
     for question in ("Say hello.", "Say it again."):
         text = unique("Hello!")
         model.play(text, strict=False)
-        expect_answer(agent.answer(question), text)
+        try:
+            expect_answer(agent.answer(question), text)
+        except (TypeError, LookupError) as error:
+            raise NotYet(
+                f"Your code raised {error!r} while it read the reply.\n"
+                'Call response.json(), with its brackets. In that, "choices" is a list: take [0].\n'
+                'Then take "message", and then "content". Run with --wire to see the reply.'
+            ).with_traceback(error.__traceback__) from None
 
 
 @todo(3)

@@ -6,6 +6,7 @@ from typing import Any
 
 from agentlab import conference, tools
 from agentlab.course.checkpoint import (
+    NotYet,
     ScriptedModel,
     brief,
     call,
@@ -16,13 +17,22 @@ from agentlab.course.checkpoint import (
     todo,
     unique,
 )
+from agentlab.errors import AgentlabError
 
 
 @todo(1)
 def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> None:
     text = unique("Hello!")
     model.play(text)
-    expect_answer(agent.answer(unique("Hello?")), text)
+    try:
+        expect_answer(agent.answer(unique("Hello?")), text)
+    except AgentlabError as error:
+        expect(
+            "cannot be sent as JSON" not in str(error),
+            f"{error}\nA schema holds only text, lists and dicts. "
+            'Write "string" in quotes, not str, and use [ ] for a list.',
+        )
+        raise
     offered = model.requests[0].get("tools") or []
     expect(
         all(part(t, "type") == "function" and part(t, "function", "name") for t in offered),
@@ -57,6 +67,17 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
         f"Your schema gives get_session the parameters {brief(list(properties))}.\n"
         "The function in agentlab/tools.py takes just one, named session_id.",
     )
+    expect(
+        isinstance(properties["session_id"], dict),
+        f"Your schema describes session_id as {brief(properties['session_id'])}.\n"
+        'Each parameter gets a dict of its own: {"type": "string"}.',
+    )
+    allowed = part(properties, "session_id", "enum")
+    expect(
+        allowed is None or all(each.id in allowed for each in conference.load().sessions),
+        f'Your "enum" lets the model ask for only {brief(allowed)}.\n'
+        'Leave it out, and put the example in a "description".',
+    )
     kind = part(properties, "session_id", "type")
     expect(
         kind == "string",
@@ -65,7 +86,7 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
     expect(
         part(parameters, "required") == ["session_id"],
         "session_id is not required, so the model may leave it out.\n"
-        'Put "required": ["session_id"] next to "properties".',
+        'Put "required": ["session_id"] next to "properties". It is a list, even of one name.',
     )
 
 
@@ -81,7 +102,13 @@ def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
     for calls, topic in ((one, ids[0]), (several, f"{ids[1]}, {ids[2]} and the easy sessions")):
         question, text = unique(f"Tell me about {topic}."), unique("Here is what I found.")
         model.play(calls, text)
-        returned = agent.answer(question)
+        try:
+            returned = agent.answer(question)
+        except KeyError as error:
+            raise NotYet(
+                f"Your code looked for the key {error}, which is not there.\n"
+                'A call has an "id" and a "function". "name" and "arguments" are inside "function".'
+            ).with_traceback(error.__traceback__) from None
         expect(
             len(model.requests) == 2,
             "The model asked for a tool, but your code never sent it the result.\n"

@@ -36,7 +36,15 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
     ]
     question, text = unique(f"Who gives {session.title}?"), unique("Here is what I found.")
     model.play(*rounds, text)
-    returned = agent.answer(question)
+    try:
+        returned = agent.answer(question)
+    except AttributeError as error:
+        expect(
+            "'list' object has no attribute 'get'" not in str(error),
+            "Your code used a list where one message belongs.\n"
+            "If you have done TODO 3, look there: calls_in takes one message at a time.",
+        )
+        raise
     expect(
         len(model.requests) > len(rounds),
         f"The model needed {len(rounds)} rounds of tools, but your code stopped in round "
@@ -64,7 +72,8 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
     expect(
         made <= 2,
         f"The model asked for {a} {made} times, and your code kept offering it tools.\n"
-        "Stop at the first repeat. Compare names and arguments: the id is new every time.",
+        "Stop at the first repeat. Compare names and arguments: the id is new every time.\n"
+        "calls_in gives a list, so collect the earlier calls with `extend`, not `append`.",
     )
     expect_new_calls_run(
         agent,
@@ -110,6 +119,11 @@ def converse(agent: ModuleType, model: ScriptedModel, rounds: Iterable[Calls]) -
         "After the loop, ask once more without tools, so that it has to answer.",
     )
     expect_question(model.requests[-1], question)
+    expect(
+        returned not in (None, "None"),
+        f"The model's last reply was {text!r}, but your code returned None.\n"
+        "Keep the reply to that last request, and `return` its content. An earlier one has none.",
+    )
     expect_answer(returned, text)
     return sum(map(offers_tools, model.requests))
 

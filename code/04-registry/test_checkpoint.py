@@ -38,7 +38,8 @@ def test_tool_registers_the_function(agent: ModuleType, model: ScriptedModel) ->
     expect(
         name in agent.REGISTRY,
         f"After `tool` got a function named {name}, REGISTRY's keys were "
-        f"{brief(list(agent.REGISTRY))}.\nStore the function under `function.__name__`.",
+        f"{brief(list(agent.REGISTRY))}.\nStore the function under `function.__name__`. "
+        "Add to the dict that is there: `REGISTRY = ...` only makes a new one.",
     )
     expect(
         callable(agent.REGISTRY[name]),
@@ -63,7 +64,14 @@ def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedMode
         (book, {"seats": "integer", "name": "string", "price": "number", "vegan": "boolean"}, 2),
         (greet, {"name": "string", "greeting": "string"}, 1),
     ]:
-        parameters = agent.schema_of(function)["function"]["parameters"]
+        try:
+            parameters = agent.schema_of(function)["function"]["parameters"]
+        except ValueError as error:
+            expect(
+                "to unpack" not in str(error),
+                "A loop over `.parameters` gives only the names.\nLoop over `.parameters.items()`.",
+            )
+            raise
         properties, about = parameters["properties"], f"For {function.__name__}, your schema"
         expect(
             set(properties) == set(types),
@@ -125,7 +133,13 @@ def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) 
     for first, second in (names[:2], names[2:]):
         source = TOOLS_FILE.format(first=first, second=second)
         (folder / f"{first}.py").write_text(source, encoding="utf-8")
-    agent.discover(folder)
+    try:
+        agent.discover(folder)
+    except (NameError, AttributeError) as error:
+        raise NotYet(
+            f"`discover` raised {error!r}.\n"
+            "getmembers gives pairs, so take each apart: `for name, function in ...`."
+        ).with_traceback(error.__traceback__) from None
     found = [name for name in names if name in agent.REGISTRY]
     expect(
         found == names,
@@ -155,6 +169,10 @@ def run(agent: ModuleType, name: str, arguments: str) -> Any:
     except NotImplementedError:
         raise
     except Exception as error:
+        expect(
+            "Error is not JSON serializable" not in str(error),
+            f"{about} gave json.dumps the exception itself.\nGive it the text: str(error).",
+        )
         raise NotYet(
             f"{about} raised {brief(error)}.\nThat would end the agent. "
             "Return an error as the result, whichever step fails and whatever it raises."

@@ -13,6 +13,7 @@ from typing import Any
 
 from agentlab import conference, memory
 from agentlab.course.checkpoint import (
+    NotYet,
     ScriptedModel,
     brief,
     call,
@@ -36,7 +37,14 @@ def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: Scripted
     for steps in ([[lookup]], [], []):
         question, text = unique("And what else?"), unique("Here you are.")
         model.play(*steps, text)
-        returned = agent.answer(question)
+        try:
+            returned = agent.answer(question)
+        except TypeError as error:
+            expect(
+                "'Run' object" not in str(error),
+                "What `act` returns is not a dict or a list.\nWrite run.answer and run.messages.",
+            )
+            raise
         expect(model.requests, "Your code sent no request.\nCall `act`, which runs the loop.")
         request = model.requests[0]
         expect_question(request, question)
@@ -48,7 +56,7 @@ def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: Scripted
         expect(
             all(isinstance(each, dict) for each in agent.history),
             "`history` holds something that is not a message, such as a list of them.\n"
-            "`append` adds one item. To add several, use `extend`.",
+            "`append` adds one item. To add several, use `extend`, with a slice: [len(sent):].",
         )
         expect(
             with_role(request, "system"),
@@ -83,7 +91,13 @@ def expect_remembered(request: Message, said: list[str]) -> None:
 def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedModel) -> None:
     path = Path(f"chat-{random.randrange(10**6)}.json").resolve()  # in the check's scratch folder
     old = conversation() + turn(1)
-    agent.save(path, old)
+    try:
+        agent.save(path, old)
+    except FileNotFoundError as error:
+        raise NotYet(
+            "`save` used a file that does not exist yet.\n"
+            "Write to the draft first. Then call draft.replace(path), that way round."
+        ).with_traceback(error.__traceback__) from None
     expect_saved(path, old)
     new = old + turn(1)
     with watching(path) as dangers:
@@ -165,7 +179,15 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
     for budget in [10 * tails[0], *tails, *(each - 1 for each in tails), 1]:
         best = next((each for each in choices if memory.size(each) <= budget), choices[-1])
         given = copy.deepcopy(whole)
-        expect_trimmed(agent.trim(given, budget), best, budget)
+        try:
+            kept = agent.trim(given, budget)
+        except TypeError as error:
+            raise NotYet(
+                f"`trim` raised {error!r}.\n"
+                "Join and measure only lists of messages. messages[:1] and flat(turns) are such\n"
+                "lists. messages[0] is a dict, and turns is a list of lists."
+            ).with_traceback(error.__traceback__) from None
+        expect_trimmed(kept, best, budget)
         expect(
             given == whole,
             "`trim` changed the list that it was given, so the saved history would lose turns.\n"
@@ -204,6 +226,10 @@ def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
         "Drop from the old end, and always keep the last turn, even if it does not fit.",
     )
     expect(
+        kept[1] != best[0],
+        "`trim` has the system prompt twice.\nGive turns_in only the others: messages[1:].",
+    )
+    expect(
         kept[1].get("role") == "user",
         f"After the system prompt, `trim` starts with a message of role {kept[1].get('role')!r}.\n"
         "Drop whole turns, or a result can lose its call and an answer its question.",
@@ -211,12 +237,13 @@ def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
     expect(
         len(kept) <= len(best),
         f"The budget was {budget}, but `trim` kept {memory.size(kept)} characters.\n"
-        "Keep dropping turns until it fits. The system prompt counts too.",
+        "Keep dropping turns until it fits `budget`, not BUDGET. The system prompt counts too.",
     )
     expect(
         kept == best,
         f"With a budget of {budget}, the newest {len(best) - 1} messages fit beside the prompt, "
-        f"but `trim` chose {len(kept) - 1}.\nKeep all the newest turns that fit, in their order.",
+        f"but `trim` chose {len(kept) - 1}.\nKeep all the newest turns that fit, in their order.\n"
+        "Give memory.size one flat list of messages, not the turns.",
     )
 
 

@@ -65,7 +65,12 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
         with redirect_stdout(user.screen):
             return agent.approved("create_issue", dict(arguments)), user
 
-    _, user = decide("y")
+    try:
+        _, user = decide("y")
+    except (TypeError, AttributeError, ValueError) as error:
+        raise NotYet(f"Your code raised {error!r}.\n{advice_on(error)}").with_traceback(
+            error.__traceback__
+        ) from None
     expect(user.saw, "Your code decided without asking.\nWait for the user, with input().")
     for what, text in {
         "the title": title,
@@ -87,6 +92,11 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
         wanted = typed.strip().lower() in ("y", "yes")
         verdict, _ = decide(typed, "n")  # it is fine to ask again after an unclear answer
         expect(
+            not isinstance(verdict, str),
+            f"The user typed {typed!r}, and your code returned the text {brief(verdict)}.\n"
+            'Return True or False. `x == "y" or "yes"` is never False: use `x in ("y", "yes")`.',
+        )
+        expect(
             verdict is wanted,
             f"The user typed {typed!r}, and your code returned {brief(verdict)}.\n"
             'Return True for "y" or "yes", whatever the case and spaces, and otherwise False.',
@@ -95,6 +105,14 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
         expect(decide()[0] is False, "Nobody could type, and that was not a no.\nReturn False.")
     except EOFError:
         raise NotYet("Nobody could type, so input() raised EOFError.\nCatch it as a no.") from None
+
+
+def advice_on(error: Exception) -> str:
+    if "attribute 'label'" in str(error):
+        return "`repository` is a function. Call it first: repository().label."
+    if "to unpack" in str(error):
+        return "To get each key and value, loop over arguments.items()."
+    return 'console.note takes one string. Build it with an f-string, such as f"{key}: {value}".'
 
 
 @todo(2)
@@ -133,7 +151,11 @@ def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel)
         "The issue that arrived is not the one that the user approved.\n"
         "Pass the arguments on unchanged.",
     )
-    expect(title in results[0], "The model was not told of the new issue.\nReturn the result.")
+    expect(
+        title in results[0],
+        "The model was not told of the new issue.\n"
+        "Return the result, in `execute` and also in `create_issue`.",
+    )
 
 
 @todo(3)
@@ -147,6 +169,11 @@ def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel)
             desk.writes == 1,
             f"The user approved one issue, and your code sent it {desk.writes} times.\n"
             "Send it once. With no reply, it may have arrived, or may still be on its way.",
+        )
+        expect(
+            "NameError" not in result,
+            f"create_issue used a name that does not exist. The model was told:\n{result}\n"
+            "The error's full name is github.ReplyLost, and find_issue belongs to repository().",
         )
         return result
 

@@ -97,6 +97,11 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
     try:
         with redirect_stdout(screen):
             reply = agent.read_reply(chunks())
+    except llm.LLMError:
+        raise NotYet(
+            "Your code raised LLMError while the stream was still going.\n"
+            "finish_reason is None until the end, so TODO 4 goes after the loop, not inside it."
+        ) from None
     except (KeyError, TypeError) as error:
         if screen.getvalue():
             raise
@@ -127,12 +132,12 @@ def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None
     for calls, stream in (in_turn(), mixed()):
         try:
             made = agent.read_reply(stream).get("tool_calls") or []
-        except KeyError as error:
+        except (KeyError, TypeError) as error:
             raise NotYet(
-                f"Your code raised KeyError: {error}\n"
+                f"Your code raised {type(error).__name__}: {error}\n"
                 'Only a first fragment has an "id" and a "name", and it may have no "arguments".\n'
-                "calls[index] exists only once you have put it there."
-            ) from None
+                'Store that whole fragment as calls[index]. Its "arguments" are inside "function".'
+            ).with_traceback(error.__traceback__) from None
         expect(
             len(made) == len(calls),
             f"The model made {len(calls)} calls, but your code built {len(made)}.\n"
@@ -144,6 +149,11 @@ def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None
                 (built.get("id"), function.get("name")) == (sent["id"], sent["function"]["name"]),
                 f"A call has lost its id or its name: {brief(built)}.\n"
                 "Only its first fragment has them. A later one must not replace it.",
+            )
+            expect(
+                built.get("type") == "function",
+                'A call has lost its "type", and a hosted service would refuse it.\n'
+                "Keep all of its first fragment.",
             )
             expect(
                 function.get("arguments") == sent["function"]["arguments"],

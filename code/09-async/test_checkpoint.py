@@ -36,8 +36,9 @@ Json = dict[str, Any]
 @todo(1)
 async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedModel) -> None:
     for each in (some_sum(), call("divide", a=7, b=0)):
-        message = await agent.run_call(each)
-        expect_text(message["content"])
+        with explaining("context manager protocol", "Write `async with`, not `with`."):
+            message = await agent.run_call(each)
+        expect_text(content_of(message))
         expect_results({"messages": [message]}, [each], agent.TOOLBOX.execute)
 
     async def count_seats() -> str:
@@ -47,7 +48,7 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
 
     vars(agent).update(TOOLBOX=Toolbox([count_seats]), TOOL_TIMEOUT=0.001)
     try:
-        result = (await agent.run_call(call("count_seats")))["content"]
+        result = content_of(await agent.run_call(call("count_seats")))
     except TimeoutError:
         raise NotYet(
             "A tool timed out, and the TimeoutError ended the whole run.\n"
@@ -101,7 +102,11 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
     )
 
     watch = Overlap(agent)
-    await expect_two_rounds(agent, model, "by_hand", unique("What do the tickets cost?"))
+    with (
+        explaining("string indices", 'Give run_calls the list in reply["tool_calls"].'),
+        explaining("is a list", "run_calls gives several messages. Add them with `extend`."),
+    ):
+        await expect_two_rounds(agent, model, "by_hand", unique("What do the tickets cost?"))
     expect(
         watch.started_at_first_end == 2,
         "The model made two calls in one round, and your loop did not run them together.\n"
@@ -120,7 +125,11 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
 @todo(4)
 async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedModel) -> None:
     vars(agent)["EVENT"] = event = unique("Lumen AI Summit")
-    await expect_two_rounds(agent, model, "with_processor", unique("What do the tickets cost?"))
+    with (
+        explaining("A tool is a function", "Pass TOOLBOX as it is, with no brackets around it."),
+        explaining("process() takes", "Name each value: process(event=..., question=...)."),
+    ):
+        await expect_two_rounds(agent, model, "with_processor", unique("What do the tickets cost?"))
     expect(
         any(event in text_of(message) for message in with_role(model.requests[0], "system")),
         "Your request has no system message with EVENT in it.\n"
@@ -170,12 +179,21 @@ async def expect_two_rounds(
 
 @contextmanager
 def explaining(words: str, advice: str) -> Iterator[None]:
-    """Add advice to one of Python's own errors, which says little to someone new to async."""
+    """Add advice to an error that says little to someone new to async."""
     try:
         yield
-    except (TypeError, AttributeError) as error:
-        expect(words not in str(error), f"Python says: {error}.\n{advice}")
+    except (TypeError, AttributeError, AgentlabError) as error:
+        expect(words not in str(error), f"The error was: {error}\n{advice}")
         raise
+
+
+def content_of(message: Any) -> Any:
+    expect(
+        isinstance(message, dict),
+        f"run_call returned {brief(message)}, which is not a message.\n"
+        "Set `result`, and do not return it. The lines after yours put it in a message.",
+    )
+    return message["content"]
 
 
 def expect_text(result: object) -> None:
