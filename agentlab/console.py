@@ -1,18 +1,13 @@
 """What a lesson prints: who is answering, what the model said, and what our code did."""
 
-import argparse
 import io
 import logging
 import os
 import re
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
-
-from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
     import httpx
@@ -35,13 +30,13 @@ def result(text: object) -> None:
     say("result", text[:_RESULT_WIDTH] + more)
 
 
-def note(text: str) -> None:
+def note(text: object) -> None:
     """Show something that our own code decided."""
-    say("code", text)
+    say("code", str(text))
 
 
-def error(text: str) -> None:
-    say("error", text, sys.stderr)
+def error(text: object) -> None:
+    say("error", str(text), sys.stderr)
 
 
 def wire(response: "httpx.Response") -> None:
@@ -90,88 +85,9 @@ def prepare(wire: bool = False) -> None:
 
 def run(answer: Callable[[str], Any]) -> None:
     """Answer the question on the command line, or else keep asking for questions."""
-    parser = argparse.ArgumentParser(description="Ask the agent a question.")
-    parser.add_argument("question", nargs="*", help="leave it out to be asked for questions")
-    parser.add_argument("--wire", action="store_true", help="print each request and reply")
-    args = parser.parse_intermixed_args()
-    prepare(args.wire)
-    exit_code = converse(answer, " ".join(args.question))
-    _mention_unreached_todo(Path(sys.argv[0]).resolve())
-    sys.exit(exit_code)
+    from agentlab import dialogue  # which prints through this file
 
-
-def converse(answer: Callable[[str], Any], question: str = "") -> int:
-    """Do what `run` does once the command line is read, and return the exit code."""
-    from agentlab import llm
-
-    try:
-        say("using", llm.connect().label)
-        if question.strip():
-            return 0 if _ask(answer, question) else 1
-        print('Type a question, or "exit".')
-        while (question := input("\n> ").strip()).lower() not in ("exit", "quit"):
-            if question:
-                _ask(answer, question)
-    except AgentlabError as fault:
-        error(str(fault))
-        return 1
-    except EOFError:
-        print()
-    except KeyboardInterrupt:
-        print("\nStopped.")
-        return 130
-    return 0
-
-
-def _ask(answer: Callable[[str], Any], question: str) -> bool:
-    import httpx
-
-    from agentlab import concurrency, llm
-    from agentlab.wire import faults
-
-    _streamed.pieces.clear()
-    try:
-        reply = answer(question)
-        reply = concurrency.wait_for(reply)
-    except NotImplementedError as fault:
-        frame = traceback.extract_tb(fault.__traceback__)[-1]
-        _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)
-        sys.exit(1)
-    except httpx.HTTPError as fault:  # from a request that the lesson made by hand
-        error(str(faults.from_httpx(fault, llm.connect())))
-    except AgentlabError as fault:
-        error(str(fault))
-    else:
-        if reply is None:
-            error("Your function returned None. Is a `return` missing?")
-            return False
-        if not _streamed.has_shown(str(reply)):
-            say("model", str(reply))
-        return True
-    return False
-
-
-def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
-    source = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    places = [
-        f"{found[1]} at line {number}"
-        for number, text in enumerate(source, start=1)
-        if (found := re.match(r"\s*# (TODO \d+)", text))
-    ]
-    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    say(
-        "todo",
-        f"{todo} is not written yet: {shown.as_posix()}:{line}\n"
-        "Replace that `raise` line with your code."
-        + (f"\nIn this file: {', '.join(places)}." if len(places) > 1 else ""),
-    )
-
-
-def _mention_unreached_todo(path: Path) -> None:
-    """A question may never reach the missing code, and the starter would then seem finished."""
-    source = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    if found := re.search(r'(?m)^ *raise NotImplementedError\("(TODO \d+)"\)', source):
-        _point_at_todo(path, found[1], source.count("\n", 0, found.start()) + 1)
+    dialogue.main(answer)
 
 
 def _tag(label: str, file: TextIO) -> str:

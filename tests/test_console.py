@@ -84,3 +84,19 @@ def test_a_starter_points_at_its_todo_even_if_the_question_never_reaches_it(tmp_
     environment = os.environ | {"AGENTLAB_PROVIDER": "practice"}
     done = subprocess.run([sys.executable, starter, "Hello!"], capture_output=True, env=environment)
     assert b"TODO 1 at line" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown", "hidden"),
+    [
+        ('["choices"][0]', '["choice"][0]', "KeyError: 'choice'", "dialogue.py"),
+        ('}/chat/completions",', '}chat/completions",', "It should go to", "AGENTLAB_BASE_URL"),
+    ],
+)
+def test_a_learners_slip_is_shown_without_noise(tmp_path, old, new, shown, hidden):
+    script = tmp_path / "agent.py"
+    script.write_text(modules.find("01").solution.read_text().replace(old, new))
+    environment = os.environ | {"AGENTLAB_PROVIDER": "practice"}
+    done = subprocess.run([sys.executable, script, "Hello!"], capture_output=True, env=environment)
+    assert shown in done.stderr.decode()
+    assert hidden not in done.stderr.decode()

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab import console, llm, pyfile, tools
+from agentlab import console, dialogue, llm, pyfile, tools
 from agentlab.loop import act
 from agentlab.servers import practice
 from agentlab.servers.loopback import chunk
@@ -51,9 +51,9 @@ def test_only_an_answer_that_was_not_streamed_is_printed_afterwards(returned, mo
             show("Hi\n")
         return returned
 
-    console.converse(answer, "Hello!")
+    dialogue.converse(answer, "Hello!")
     assert capsys.readouterr().out.splitlines()[1:] == ["[model] Hi", *more]
-    console.converse(lambda question: "Hi", "Hello!")
+    dialogue.converse(lambda question: "Hi", "Hello!")
     assert capsys.readouterr().out.endswith("[model] Hi\n")
 
 

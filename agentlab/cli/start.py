@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from agentlab import console, pyfile, settings
+from agentlab import console, dialogue, pyfile, settings
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
@@ -28,7 +28,7 @@ def _run(args: argparse.Namespace) -> int:
 
     print("\nThis is the agent that you will have built by the end of module 03.\n")
     console.say("you", _QUESTION)
-    if failed := console.converse(pyfile.load(solution).answer, _QUESTION):
+    if failed := dialogue.converse(pyfile.load(solution).answer, _QUESTION):
         return failed
     activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
     print(f"\nNext, run:  {activate}\nThen open:  modules/00-setup.md, which leads on to module 01")

@@ -15,7 +15,7 @@ def instructions(turn: Turn) -> str:
     return f"I am whatever the system prompt says. It says: {turn.system}"
 
 
-@script("My name is Ada.", r"((hello|hi)[,!.]? )?my name is (?P<name>[^.,!?]+)")
+@script("My name is Ada.", r"((hello|hi)[,!.]? )?(my name is|i am|i'm) (?P<name>[^.,!?]+)")
 def introduction(turn: Turn) -> str:
     return f"Nice to meet you, {turn.slots['name']}."
 

@@ -1,0 +1,114 @@
+"""A lesson's command line: take questions, and explain whatever stops an answer."""
+
+import argparse
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from agentlab import console
+from agentlab.errors import AgentlabError
+
+
+def main(answer: Callable[[str], Any]) -> None:
+    parser = argparse.ArgumentParser(description="Ask the agent a question.")
+    parser.add_argument("question", nargs="*", help="leave it out to be asked for questions")
+    parser.add_argument("--wire", action="store_true", help="print each request and reply")
+    args = parser.parse_intermixed_args()
+    console.prepare(args.wire)
+    exit_code = converse(answer, " ".join(args.question))
+    _mention_unreached_todo(Path(sys.argv[0]).resolve())
+    sys.exit(exit_code)
+
+
+def converse(answer: Callable[[str], Any], question: str = "") -> int:
+    """Do what `main` does once the command line is read, and return the exit code."""
+    from agentlab import llm
+
+    try:
+        console.say("using", llm.connect().label)
+        if question.strip():
+            return 0 if _ask(answer, question) else 1
+        print('Type a question, or "exit".')
+        while (question := input("\n> ").strip()).lower() not in ("exit", "quit"):
+            if question:
+                _ask(answer, question)
+    except AgentlabError as fault:
+        console.error(str(fault))
+        return 1
+    except EOFError:
+        print()
+    except KeyboardInterrupt:
+        print("\nStopped.")
+        return 130
+    return 0
+
+
+def _ask(answer: Callable[[str], Any], question: str) -> bool:
+    import httpx
+
+    from agentlab import concurrency, llm
+    from agentlab.wire import faults
+
+    console._streamed.pieces.clear()
+    try:
+        reply = answer(question)
+        reply = concurrency.wait_for(reply)
+    except NotImplementedError as fault:
+        frame = traceback.extract_tb(fault.__traceback__)[-1]
+        _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)
+        sys.exit(1)
+    except httpx.HTTPError as fault:  # from a request that the lesson made by hand
+        server = llm.connect()
+        wanted = f"{server.base_url}/chat/completions"
+        if isinstance(fault, httpx.HTTPStatusError) and fault.request.url != wanted:
+            console.error(f"Your request went to {fault.request.url}. It should go to {wanted}.")
+        else:
+            console.error(str(faults.from_httpx(fault, server)))
+    except AgentlabError as fault:
+        console.error(str(fault))
+    except Exception as fault:
+        _show_traceback(fault)
+        sys.exit(1)
+    else:
+        if reply is None:
+            console.error("Your function returned None. Is a `return` missing?")
+            return False
+        if not console._streamed.has_shown(str(reply)):
+            console.say("model", str(reply))
+        return True
+    return False
+
+
+def _show_traceback(fault: Exception) -> None:
+    """Begin at the learner's own code. How we came to call it would only be noise."""
+    start = fault.__traceback__
+    while start and start.tb_frame.f_globals.get("__name__") != "__main__":
+        start = start.tb_next
+    lines = traceback.format_exception(type(fault), fault, start or fault.__traceback__)
+    print(console.safe("".join(lines)), end="", file=sys.stderr)
+
+
+def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
+    source = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    places = [
+        f"{found[1]} at line {number}"
+        for number, text in enumerate(source, start=1)
+        if (found := re.match(r"\s*# (TODO \d+)", text))
+    ]
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    console.say(
+        "todo",
+        f"{todo} is not written yet: {shown.as_posix()}:{line}\n"
+        "Replace that `raise` line with your code."
+        + (f"\nIn this file: {', '.join(places)}." if len(places) > 1 else ""),
+    )
+
+
+def _mention_unreached_todo(path: Path) -> None:
+    """A question may never reach the missing code, and the starter would then seem finished."""
+    source = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    if found := re.search(r'(?m)^ *raise NotImplementedError\("(TODO \d+)"\)', source):
+        _point_at_todo(path, found[1], source.count("\n", 0, found.start()) + 1)
