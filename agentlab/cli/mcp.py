@@ -21,7 +21,7 @@ def add_to(commands: Commands) -> None:
         action="append",
         default=[],
         metavar="NAMES",
-        help="sets or single tools, as for `agentlab ask` (default: conference and my_tools)",
+        help="sets or single tools, as for `agentlab ask` (default: all)",
     )
     parser.set_defaults(run=_run)
 
@@ -30,7 +30,7 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab import catalog
 
     with redirect_stdout(sys.stderr):  # a file in my_tools/ may print as it loads
-        toolbox = catalog.load(*filter(str.strip, ",".join(args.tools).split(",")))
+        toolbox = catalog.load(*filter(str.strip, ",".join(args.tools or ["all"]).split(",")))
 
     from agentlab.mcp import serve
 
