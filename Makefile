@@ -7,7 +7,7 @@ PYTHON ?= python3
 VENV_PYTHON := .venv/bin/python
 endif
 
-.PHONY: start setup test test-live test-servers lint bench pins
+.PHONY: start setup test test-live test-browser test-servers lint bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
 	@$(PYTHON) scripts/bootstrap.py
@@ -22,7 +22,10 @@ test: setup  # needs no model and no key
 test-live: setup  # the solutions on a real model, which it downloads
 	$(VENV_PYTHON) -m pytest -m "live and not external" tests/live
 
-test-servers: setup  # modules 02 and 03 on the ollama and llama-server that are on your PATH
+test-browser: setup  # the web pages, in the Chromium that is on your PATH
+	$(VENV_PYTHON) -m pytest -m browser tests/browser
+
+test-servers: setup  # the course on the ollama and llama-server that are on your PATH
 	$(VENV_PYTHON) -m pytest -m external tests/live
 
 lint: setup
