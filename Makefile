@@ -7,7 +7,7 @@ PYTHON ?= python3
 VENV_PYTHON := .venv/bin/python
 endif
 
-.PHONY: start setup test test-live test-browser test-servers lint bench pins
+.PHONY: start setup test test-live test-browser test-servers lint site bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
 	@$(PYTHON) scripts/bootstrap.py
@@ -31,12 +31,15 @@ test-servers: setup  # the course on the ollama and llama-server that are on you
 lint: setup
 	$(VENV_PYTHON) scripts/lint.py
 
+site: setup  # the lessons and the manual as web pages, in build/site
+	$(VENV_PYTHON) scripts/build_site.py
+
 bench: setup  # the loop's own cost, beside bare httpx and three frameworks
 	$(VENV_PYTHON) benchmarks/overhead.py
 
 pins:  # rewrite requirements/ from pyproject.toml; needs uv
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
 	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt -c requirements/base.txt \
-		--extra dev --extra app --extra chess --extra mcp
+		--extra dev --extra app --extra chess --extra mcp --extra site
 
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
