@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+# Nothing can listen on port 0, so a web tool that is called by mistake reaches nobody.
+NO_WEB = dict.fromkeys(("AGENTLAB_GEOCODER_URL", "AGENTLAB_WEATHER_URL"), "http://127.0.0.1:0")
+
 
 @contextmanager
 def practice_only() -> Iterator[None]:
@@ -18,7 +21,7 @@ def practice_only() -> Iterator[None]:
         if not name.startswith("AGENTLAB_") and not name.endswith(("_API_KEY", "_TOKEN"))
     }
     ours = {"AGENTLAB_PROVIDER": "practice", "AGENTLAB_ENV_FILE": os.devnull}
-    with patch.dict(os.environ, kept | ours, clear=True):
+    with patch.dict(os.environ, kept | ours | NO_WEB, clear=True):
         yield
 
 

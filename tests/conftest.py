@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from scripts.notebooks import NO_WEB
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
 
@@ -15,6 +17,8 @@ def own_settings(request, monkeypatch, tmp_path):
         ours = name.startswith("AGENTLAB_") and not (live and name == "AGENTLAB_HOME")
         if ours or name.endswith(("_API_KEY", "_TOKEN")):
             monkeypatch.delenv(name)
+    for name, nowhere in NO_WEB.items():
+        monkeypatch.setenv(name, nowhere)
     monkeypatch.setenv("AGENTLAB_ENV_FILE", str(tmp_path / ".env"))
     if not live:
         monkeypatch.setenv("AGENTLAB_HOME", str(tmp_path / "agentlab-home"))
