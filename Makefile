@@ -1,20 +1,21 @@
 # Each target is a command or two that also work without make. The README lists them for Windows.
+VENV := .venv
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
-VENV_PYTHON := .venv/Scripts/python
+VENV_PYTHON := $(VENV)/Scripts/python
 else
 PYTHON ?= python3
-VENV_PYTHON := .venv/bin/python
+VENV_PYTHON := $(VENV)/bin/python
 endif
 
-.PHONY: start setup test test-live test-browser test-servers lint site bench pins
+.PHONY: start setup test test-live test-browser test-package test-servers lint site bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
-	@$(PYTHON) scripts/bootstrap.py
+	@$(PYTHON) scripts/bootstrap.py --venv $(VENV)
 	@$(VENV_PYTHON) -m agentlab start
 
 setup:  # build .venv, with the tools for notebooks, tests and linting
-	@$(PYTHON) scripts/bootstrap.py dev
+	@$(PYTHON) scripts/bootstrap.py --venv $(VENV) dev
 
 test: setup  # needs no model and no key
 	$(VENV_PYTHON) -m pytest -n auto
@@ -24,6 +25,9 @@ test-live: setup  # the solutions on a real model, which it downloads
 
 test-browser: setup  # the web pages, in the Chromium that is on your PATH
 	$(VENV_PYTHON) -m pytest -m browser tests/browser
+
+test-package: setup  # build, install and bundle the course; one test asks the real model
+	$(VENV_PYTHON) -m pytest -n 2 -m package tests/package
 
 test-servers: setup  # the course on the ollama and llama-server that are on your PATH
 	$(VENV_PYTHON) -m pytest -m external tests/live
@@ -37,9 +41,12 @@ site: setup  # the lessons and the manual as web pages, in build/site
 bench: setup  # the loop's own cost, beside bare httpx and three frameworks
 	$(VENV_PYTHON) benchmarks/overhead.py
 
-pins:  # rewrite requirements/ from pyproject.toml; needs uv
+pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
 	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt -c requirements/base.txt \
 		--extra dev --extra app --extra chess --extra mcp --extra site
+	for extra in app chess mcp; do uv pip compile $(PIN) pyproject.toml --extra $$extra \
+		-o requirements/$$extra.txt -c requirements/dev.txt || exit; done
+	uv pip compile $(PIN) --group build -o requirements/build.txt -c requirements/dev.txt
 
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"

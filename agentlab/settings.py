@@ -102,6 +102,18 @@ def workshop_root() -> Path:
     return _root_from(os.getcwd())  # noqa: PTH109 (a Path is slow to build on every request)
 
 
+def course_source() -> Path:
+    """Return the course that came with this package: its clone, or the copy inside a wheel."""
+    package = Path(__file__).resolve().parent
+    return package / "_course" if (package / "_course").is_dir() else package.parent
+
+
+def course_file(name: str) -> Path:
+    """Return a file such as "data/openings.txt": the workshop's own, or else the package's."""
+    own = workshop_root() / name
+    return own if own.exists() else course_source() / name
+
+
 @lru_cache
 def _root_from(working_folder: str) -> Path:
     here = Path(working_folder)

@@ -19,16 +19,11 @@ _MAX_LIST_BYTES = 100_000
 
 def load_book(path: str | Path | None = None) -> Book:
     """Load a .txt list of openings, or a Polyglot file. The default is data/openings.txt."""
-    path = _our_list() if path is None else Path(path).expanduser()
+    path = settings.course_file("data/openings.txt") if path is None else Path(path).expanduser()
     try:
         return _from_list(path) if path.suffix.lower() == ".txt" else _from_polyglot(path)
     except OSError as error:
         raise AgentlabError(f"Cannot read {path}: {error.strerror}. Check that path.") from None
-
-
-def _our_list() -> Path:
-    path = settings.workshop_root() / "data" / "openings.txt"
-    return path if path.parent.is_dir() else Path(__file__).parents[2] / "data" / path.name
 
 
 def _from_list(path: Path) -> Book:

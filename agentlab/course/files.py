@@ -1,0 +1,88 @@
+"""List the files of a fresh copy of the course, for the package, `init` and `bundle`.
+
+Files are chosen by pattern, so that a key, a backup or a learner's work is left out by default.
+"""
+
+import re
+from pathlib import Path
+
+from agentlab import settings
+from agentlab.course import modules, starters
+from agentlab.errors import AgentlabError
+
+_SINGLE = (
+    *(".devcontainer/devcontainer.json", ".env.example", ".gitattributes", ".gitignore"),
+    *("LICENSE", "Makefile", "README.md", "pyproject.toml", "my_tools/README.md"),
+)
+_PATTERNS = (
+    *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/*.toml", "code/*/solution/**/*"),
+    *("code/*/starter/**/README.md", "benchmarks/**/*", "data/**/*", "modules/**/*"),
+    *("requirements/*", "scripts/**/*", "site/**/*", "solutions/*", "tests/**/*"),
+)
+_KINDS = {
+    *(".py", ".typed", ".ipynb", ".toml", ".in", ".yaml", ".yml", ".json", ".jsonl", ".csv"),
+    *(".md", ".txt", ".jinja", ".html", ".css", ".js", ".png", ".svg", ".jpg", ".gif", ".ico"),
+}
+# Hidden files, caches, the course inside a wheel, and "agent copy 2.py" or "agent (1).py".
+_LITTER = re.compile(r"\..*|__pycache__|_course|.* (copy( \d+)?|\(\d+\))(\.\w+)?", re.IGNORECASE)
+
+
+def fresh(root: Path | None = None) -> dict[str, bytes]:
+    """Return each file's path in the copy, and its content. Starters have no TODO filled in."""
+    package = root / "agentlab" if root else Path(settings.__file__).parent
+    root = root or settings.course_source()
+    if not (course := modules.all_modules(root)):
+        raise AgentlabError(f"The course's files are missing from {root}. Install agentlab again.")
+    paths = {name: root / name for name in _SINGLE if (root / name).is_file()}
+    for pattern in _PATTERNS:
+        paths |= _matching(root, pattern)
+    paths |= {f"agentlab/{name}": path for name, path in _matching(package, "**/*").items()}
+    try:
+        files = {name: path.read_bytes() for name, path in paths.items()}
+    except OSError as error:
+        raise AgentlabError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    for module in course:
+        files[module.starter.relative_to(root).as_posix()] = starters.generate(module).encode()
+    return dict(sorted(files.items()))
+
+
+def lay_out(files: dict[str, bytes], folder: Path) -> tuple[list[str], list[str]]:
+    """Write the files that `folder` lacks. Return their names, and those that differ there."""
+    written, different = [], []
+    for name, content in files.items():
+        path = folder / name
+        try:
+            if _create(path, content):
+                written.append(name)
+            elif not path.is_file() or path.read_bytes() != content:
+                different.append(name)
+        except OSError as error:
+            raise AgentlabError(
+                f"Cannot write {path}: {error.strerror}. Nothing was overwritten.\n"
+                "Choose a folder that you may write in, on a disk with room, and run this again."
+            ) from None
+    return written, different
+
+
+def _create(path: Path, content: bytes) -> bool:
+    if path.is_symlink() or path.exists():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # or the next run would keep half a file, as if it were the learner's
+        raise
+    return True
+
+
+def _matching(folder: Path, pattern: str) -> dict[str, Path]:
+    return {
+        path.relative_to(folder).as_posix(): path
+        for path in folder.glob(pattern)
+        if path.suffix.lower() in _KINDS
+        and not any(map(_LITTER.fullmatch, path.relative_to(folder).parts))
+        and path.is_file()
+    }
