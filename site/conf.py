@@ -1,0 +1,103 @@
+"""Sphinx's settings. The source folder is the repository's root: see the-site.md."""
+
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path[:0] = [str(HERE), str(HERE.parent)]
+
+project = html_title = "agentlab"
+language = "en"
+extensions = ["myst_nb", "sphinx_copybutton", "course_site"]
+
+include_patterns = [
+    "modules/*.md",
+    "solutions/[0-9][0-9]-*.ipynb",
+    "site/*.md",
+    "README.md",
+    "data/README.md",
+    "my_tools/README.md",
+]
+exclude_patterns = [".*", "build", "dist", "**/.*"]  # only so as not to walk through .venv
+
+# The sidebar, below the lessons. A page of site/ that is not named here appears under "More".
+manual_groups = {
+    "Getting started": ["install", "learning-alone", "offline", "doctor"],
+    "Help": ["troubleshooting", "glossary", "limits"],
+    "Models": ["choosing-a-model", "builtin-model", "local-servers", "templates"],
+    "Teaching": ["teaching", "before-class", "teaching-notes", "room", "shared-model", "grading"],
+    "Reference": [
+        *("commands", "library", "tools", "memory", "github", "processor"),
+        *("chess", "evals", "mcp", "app"),
+    ],
+    "Contributing": [
+        *("architecture", "writing-a-module", "writing-a-lesson", "the-site", "benchmarks"),
+    ],
+}
+
+# The landing page's map: each part's first module, and its name.
+course_parts = {
+    "00": "Build the loop",
+    "04": "Make it useful, and safe",
+    "08": "Look under the hood",
+    "11": "Put it to work",
+}
+
+myst_heading_anchors = 6
+myst_enable_extensions = ["strikethrough", "tasklist"]
+suppress_warnings = ["myst.strikethrough"]  # it warns that only HTML can show it
+smartquotes = False  # as on GitHub, and so that --wire keeps both of its hyphens
+highlight_language = "text"
+nb_execution_mode = "off"  # `make test` has checked the saved outputs
+nb_merge_streams = True
+
+copybutton_selector = "div:not(.diagram, .output, .transcript) > div.highlight > pre"
+copybutton_prompt_text = "$ "
+copybutton_line_continuation_character = "\\"
+copybutton_copy_empty_lines = False
+
+templates_path = ["templates"]
+html_theme = "furo"
+html_static_path = ["static"]
+html_css_files = ["site.css", "landing.css", "steps.css"]
+html_js_files = [("site.js", {"defer": "defer"}), ("steps.js", {"defer": "defer"})]
+html_favicon = "static/icon.svg"
+html_copy_source = html_show_copyright = html_use_index = False
+html_show_search_summary = False  # it fetches pages, which file:// forbids. See search.py.
+html_permalinks_icon = "#"
+pygments_style = "a11y-high-contrast-light"
+pygments_dark_style = "github-dark-high-contrast"
+
+html_theme_options = {
+    "top_of_page_buttons": [],
+    "light_css_variables": {
+        "color-brand-primary": "#3d35b8",
+        "color-brand-content": "#3d35b8",
+        "color-brand-visited": "#3d35b8",
+        "color-foreground-primary": "#1a1c23",
+        "color-foreground-muted": "#575b66",
+        "color-code-background": "#f6f7fa",
+        "color-line": "#d9dce4",
+        "color-you": "#0b57b0",
+        "color-model": "#8a2bb0",
+        "color-ours": "#0a6650",
+        "color-new": "#ffd75e",
+        "color-added": "#dcf7e3",
+        "color-removed": "#ffe6e4",
+    },
+    "dark_css_variables": {
+        "color-brand-primary": "#b1acff",
+        "color-brand-content": "#b1acff",
+        "color-brand-visited": "#b1acff",
+        "color-foreground-primary": "#e2e4ea",
+        "color-foreground-secondary": "#b0b4be",
+        "color-foreground-muted": "#a3a8b3",
+        "color-code-background": "#1b1d23",
+        "color-line": "#383c46",
+        "color-you": "#82bcff",
+        "color-model": "#e2a5ff",
+        "color-ours": "#63d9b5",
+        "color-added": "#12301d",
+        "color-removed": "#40191b",
+    },
+}

@@ -1,0 +1,12 @@
+"""The Sphinx extension that turns a repository written for GitHub into the course site."""
+
+from sphinx.application import Sphinx
+from sphinx.util.typing import ExtensionMetadata
+
+from course_site import blocks, landing, navigation, search, sources, steps
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    for part in (navigation, blocks, sources, steps, landing, search):
+        part.setup(app)
+    return {"parallel_read_safe": False}

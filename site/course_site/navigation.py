@@ -1,0 +1,87 @@
+"""Put the pages in order: the front page, the sidebar, and the tabs that join a module's parts."""
+
+import html
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.project import Project
+
+from agentlab.course.modules import Module, all_modules
+from course_site import parts
+
+
+class _Repository(Project):
+    """Each page keeps its path in the repository, but site/index.md becomes the front page."""
+
+    def path2doc(self, filename: str | os.PathLike[str]) -> str | None:
+        name = super().path2doc(filename)
+        return "index" if name == "site/index" else name
+
+
+def sidebar(pages: Iterable[str], groups: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Sort the lessons and the manual under headings, leaving none of them out."""
+    pages = sorted(pages)
+    tree = {"The course": [page for page in pages if page.startswith("modules/")]}
+    for heading, names in groups.items():
+        tree[heading] = [f"site/{name}" for name in names if f"site/{name}" in pages]
+    placed = {page for group in tree.values() for page in group}
+    others = [page for page in pages if page.startswith("site/") and page not in placed]
+    tree["More"] = tree.get("More", []) + others
+    return {heading: group for heading, group in tree.items() if group}
+
+
+def tabs(module: Module) -> dict[str, str]:
+    """Name the pages that belong to a module."""
+    pages = {
+        "Lesson": f"modules/{module.slug}",
+        "Starter": f"code/{module.slug}/starter/agent.py",
+        "Solution": f"code/{module.slug}/solution/agent.py",
+        "Diff": f"code/{module.slug}/diff",
+    }
+    if module.notebook.is_file():
+        pages["Worked answers"] = f"solutions/{module.slug}"
+    return pages
+
+
+def _use_repository(app: Sphinx) -> None:
+    app.project = app.env.project = _Repository(app.srcdir, app.config.source_suffix)
+
+
+def _add_sidebar(app: Sphinx, docname: str, source: list[str]) -> None:
+    if docname == "index":
+        for heading, pages in sidebar(app.env.found_docs, app.config.manual_groups).items():
+            lines = ["```{toctree}", ":hidden:", f":caption: {heading}", "", *pages, "```"]
+            source[0] += "\n\n" + "\n".join(lines)
+
+
+def _allow_outside_sidebar(app: Sphinx, doctree: nodes.document) -> None:
+    if not app.env.docname.startswith(("modules/", "site/")):
+        app.env.metadata[app.env.docname]["orphan"] = ""
+
+
+def _add_tabs(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    modules = all_modules(Path(app.srcdir))
+    for index, module in enumerate(modules):
+        pages = tabs(module)
+        if page not in pages.values():
+            continue
+        links = [(name, context["pathto"](to), to == page) for name, to in pages.items()]
+        title, end, rest = context["body"].partition("</h1>")
+        context["body"] = title + end + parts.render("tabs", links=links, module=module) + rest
+        if page != pages["Lesson"]:  # these are not in the sidebar, so Sphinx gives them no order
+            around = zip(("prev", "next"), modules[index:], strict=False)
+            for side, other in around:
+                link = context["pathto"](tabs(other)["Lesson"])
+                context[side] = {"link": link, "title": html.escape(other.title)}
+
+
+def setup(app: Sphinx) -> None:
+    app.add_config_value("manual_groups", {}, "env")
+    app.connect("builder-inited", _use_repository)
+    app.connect("source-read", _add_sidebar)
+    app.connect("doctree-read", _allow_outside_sidebar)
+    app.connect("html-page-context", _add_tabs)

@@ -1,0 +1,36 @@
+// Quote the best section under each search result, and link to it. search.py writes SECTIONS.
+document.addEventListener("DOMContentLoaded", () => {
+  const query = (new URLSearchParams(location.search).get("q") ?? "").trim().toLowerCase();
+  const words = query.split(/\s+/).filter(Boolean);
+  const score = ([, title, text]) => {
+    const all = `${title} ${text}`.toLowerCase();
+    return [query, ...words].filter((word) => all.includes(word)).length;
+  };
+
+  const quote = (item) => {
+    const link = item.querySelector("a");
+    const [page, anchor] = link.getAttribute("href").split("#");
+    const sections = SECTIONS[page] ?? [];
+    const section =
+      sections.find(([id]) => id === anchor) ??
+      sections.reduce((best, each) => (score(each) > score(best) ? each : best), sections[0]);
+    if (!section) return;
+    const [id, , text] = section;
+    link.hash = id;
+    const places = [query, ...words].map((word) => [word, text.toLowerCase().indexOf(word)]);
+    const [word, at] = places.find(([, place]) => place >= 0) ?? ["", 0];
+    const [start, end] = [Math.max(0, at - 80), at + word.length + 140];
+    const mark = document.createElement("mark");
+    mark.textContent = text.slice(at, at + word.length);
+    const context = document.createElement("p");
+    context.className = "context";
+    context.append(start ? "…" : "", text.slice(start, at), mark, text.slice(at + word.length, end));
+    context.append(end < text.length ? "…" : "");
+    item.append(context);
+  };
+
+  new MutationObserver((changes) => {
+    const added = changes.flatMap((change) => [...change.addedNodes]);
+    added.filter((node) => node.nodeName === "LI").forEach(quote);
+  }).observe(document.getElementById("search-results"), { childList: true, subtree: true });
+});
