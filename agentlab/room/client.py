@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,12 +20,13 @@ def report(slug: str, verdicts: "Sequence[Verdict]") -> None:
         if seat_file().exists():
             failed = next((each for each in verdicts if not each.passed), None)
             result = {
-                "passed": [each.todo for each in verdicts if each.passed],
+                "time": time.time(),
+                "passed": [each.passed for each in verdicts],
                 "hint": failed.hint if failed else None,  # stays on this machine: see failures.py
             }
             # A file for each module, so that two checks at once cannot lose each other's result.
-            storage.write(folder() / "results" / f"{slug}.json", result)
-            _start_sender()
+            storage.write(results_folder() / f"{slug}.json", result)
+            start_sender()
 
 
 def folder() -> Path:
@@ -36,13 +38,17 @@ def seat_file() -> Path:
     return folder() / "seat.json"
 
 
-def _start_sender() -> None:
+def results_folder() -> Path:
+    return folder() / "results"
+
+
+def start_sender() -> None:
     # A thread would end with the check, or hold it up. This process may outlive it.
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
-        [sys.executable, "-m", "agentlab.room.learner"],
+        [sys.executable, "-P", "-m", "agentlab.room.sender"],  # -P: not the learner's own json.py
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -1,0 +1,83 @@
+"""`agentlab room`: serve the live page for the projector."""
+
+import argparse
+import re
+from contextlib import suppress
+
+from agentlab.cli import Commands
+from agentlab.errors import AgentlabError
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "room",
+        help="show a class's progress on the projector",
+        description="Serve one live page until Ctrl+C: how many are on each TODO, the commonest "
+        "failure, and who has asked for help. Learners opt in with `agentlab join`.",
+    )
+    parser.add_argument(
+        "--lan",
+        nargs="?",
+        const="",
+        metavar="ADDRESS",
+        help="let other computers join; give an address if the one shown is not the classroom's",
+    )
+    parser.add_argument(
+        "--port", type=_port, metavar="N", help="(default: as last time, or else 8770)"
+    )
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--new", action="store_true", help="start an empty room, with a new code")
+    which.add_argument("--token", action="store_true", help="only print the instructor's token")
+    parser.set_defaults(run=_run)
+
+
+def _port(text: str) -> int:
+    if not text.strip().isdecimal() or not 1 <= int(text) <= 65535:
+        raise argparse.ArgumentTypeError("a port is a whole number from 1 to 65535")
+    return int(text)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from agentlab.course import modules
+    from agentlab.room import server, state
+
+    folder = state.folder()
+    if args.token:
+        if not (saved := state.identity(folder)):
+            raise AgentlabError("There is no room here yet. Start one with: agentlab room")
+        print(saved["token"])
+        return 0
+
+    addresses = [] if args.lan is None else _lan_addresses(args.lan)
+    shown, others = next(iter(addresses), None), addresses[1:]
+    titles = {each.slug: re.sub(r"^\d+\. ", "", each.title) for each in modules.all_modules()}
+    with state.only_server(folder):
+        if args.new and (old := state.put_away(folder)):
+            print(f"The last room is kept in {modules.shown(old)}.")
+        room = state.Room(folder)
+        with server.RoomServer(room, titles, args.port or room.port, shown) as running:
+            print(f"Open on this computer:  {running.link}")
+            print(f"Learners run:           agentlab join {running.address} {room.code}\n")
+            if count := len(room.learners()):
+                print(f"Learners from last time: {count}. For a new class, add --new.")
+            if not shown:
+                print("Only this computer can join. For a class, add --lan.")
+            if others:
+                print(f"If nobody can join, try: agentlab room --lan {' or '.join(others)}")
+            with suppress(KeyboardInterrupt):  # the usual way to end it
+                print("Ctrl+C stops the room, and loses nothing.", flush=True)
+                running.serve_forever()
+    print("\nStopped.")
+    return 0
+
+
+def _lan_addresses(given: str) -> list[str]:
+    from agentlab.room import network
+
+    if given := given.strip():
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}", given):
+            raise AgentlabError("--lan takes an address such as 192.168.1.20, with no port.")
+        return [given]
+    if found := network.lan_addresses():
+        return found
+    raise AgentlabError("This computer is on no network. Connect to the classroom's and try again.")

@@ -1,0 +1,63 @@
+"""Send a learner's results to the room, and keep trying for a while. A check starts this."""
+
+import random
+import time
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from agentlab import settings, storage
+from agentlab.course.modules import Module
+from agentlab.errors import AgentlabError
+from agentlab.room import client, failures, learner, protocol
+from agentlab.room.protocol import Refusal, Result
+
+PATIENCE = 30 * 60  # seconds after the last check. The next check tries again.
+PAUSE = 5.0
+
+
+def results() -> list[Result]:
+    """Return all that the room is told about this learner's checks, with the latest last."""
+    timed: list[tuple[float, Result]] = []
+    for path in client.results_folder().glob("*.json"):
+        # A damaged file must not hold up the others. The module's next check replaces it.
+        with suppress(AgentlabError, LookupError, TypeError, ValueError):
+            saved = storage.read(path)
+            checkpoint = Module(settings.workshop_root(), path.stem).checkpoint
+            failure = failures.describe(saved["hint"], checkpoint)
+            sent = {"module": path.stem, "passed": saved["passed"], "failure": failure}
+            timed.append((float(saved["time"]), protocol.results([sent])[0]))
+    timed.sort(key=lambda pair: pair[0])
+    return [result for _, result in timed[-protocol.MAX_MODULES :]]
+
+
+def run() -> None:
+    """Send until the room is up to date, unless another process is doing so."""
+    with suppress(Timeout):
+        while True:
+            with FileLock(client.folder() / "sender.lock", timeout=0):
+                tried = _deliver()
+            # A check may have ended meanwhile, and its own sender have found the lock taken.
+            if tried is None or tried == results():
+                return
+
+
+def _deliver() -> list[Result] | None:
+    """Return the results that were last tried, or None if the learner has left."""
+    tried, deadline = None, 0.0
+    while seat := learner.seat():
+        if (latest := results()) != tried:
+            tried, deadline = latest, time.monotonic() + PATIENCE
+        try:
+            seat.ask("results", results=latest)  # all of them, so a lost request loses nothing
+            return latest
+        except (Refusal, learner.Unreachable) as error:
+            final = isinstance(error, Refusal) and error.status < 500
+            if final or time.monotonic() >= deadline:
+                return latest
+        time.sleep(PAUSE * random.uniform(0.5, 1.5))  # or a whole class would come back at once
+    return None
+
+
+if __name__ == "__main__":
+    run()

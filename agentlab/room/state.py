@@ -1,0 +1,171 @@
+"""Who is in the room. Each change is on disk before it is answered, so a restart loses nothing."""
+
+import hashlib
+import itertools
+import secrets
+import threading
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from agentlab import storage
+from agentlab.errors import AgentlabError
+from agentlab.room import protocol
+from agentlab.room.protocol import Json, Refusal, Result
+
+
+@dataclass(frozen=True)
+class Learner:
+    id: str  # a hash of their key, which is not kept
+    name: str
+    number: int = 1  # 2 for the second learner with this name
+    results: list[Result] = field(default_factory=list)
+    hand_up_since: float | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.number == 1 else f"{self.name} ({self.number})"
+
+
+def folder() -> Path:
+    return storage.folder() / "room"
+
+
+@contextmanager
+def only_server(folder: Path) -> Iterator[None]:
+    """Keep a second server from writing to the same room."""
+    try:
+        held = FileLock(folder.with_suffix(".lock"), timeout=0).acquire()
+    except Timeout:
+        raise AgentlabError(
+            "The room is already running from this folder. Stop it with Ctrl+C in its terminal."
+        ) from None
+    except OSError as error:
+        raise AgentlabError(
+            f"Cannot write in {folder.parent}: {error.strerror}. Check that you may write there."
+        ) from None
+    with held:
+        yield
+
+
+def put_away(folder: Path) -> Path | None:
+    """Make way for a new room, and return where the old one now is."""
+    if not folder.exists():
+        return None
+    names = (folder.with_name(f"{folder.name}-{count}") for count in itertools.count(1))
+    return folder.rename(next(name for name in names if not name.exists()))
+
+
+def identity(folder: Path) -> Json:
+    """Return a room's code, token and port, or {} if there is no room yet."""
+    return storage.read(folder / "room.json", check=_check_identity)
+
+
+class Room:
+    """Safe to use from many threads. A learner has a file, so a big class saves no slower."""
+
+    def __init__(self, folder: Path) -> None:
+        saved = identity(folder)
+        self.code: str = saved.get("code") or protocol.new_code()
+        self.token: str = saved.get("token") or secrets.token_urlsafe(24)
+        self.port: int = saved.get("port", protocol.PORT)
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._learners = {path.stem: _load(path) for path in folder.glob("learners/*.json")}
+
+    def open_on(self, port: int) -> None:
+        """Save what learners and the page need in order to find this room again."""
+        self.port = port
+        saved = {"code": self.code, "token": self.token, "port": port}
+        storage.write(self._folder / "room.json", saved)
+
+    def learners(self) -> list[Learner]:
+        with self._lock:
+            return list(self._learners.values())
+
+    def join(self, key: object, code: object, name: object) -> Learner:
+        if not secrets.compare_digest(protocol.code(code), self.code):
+            raise Refusal("That is not this room's join code. Look at the projector again.", 403)
+        id, wanted = _id_of(key), protocol.name(name)
+        with self._lock:
+            known = self._learners.get(id)
+            if known and known.name == wanted:
+                return known
+            if not known and len(self._learners) >= protocol.MAX_LEARNERS:
+                full = f"The room is full: it takes {protocol.MAX_LEARNERS}. Tell the instructor."
+                raise Refusal(full, 409)
+            taken = {_plain(each.label) for each in self._learners.values() if each.id != id}
+            learner = replace(known or Learner(id, wanted), name=wanted, number=1)
+            while _plain(learner.label) in taken:
+                learner = replace(learner, number=learner.number + 1)
+            return self._save(learner)
+
+    def find(self, key: object) -> Learner:
+        if learner := self._learners.get(_id_of(key)):
+            return learner
+        raise Refusal("This room does not know you. Join with the code on the projector.", 403)
+
+    def record(self, key: object, results: object) -> Learner:
+        with self._lock:
+            return self._save(replace(self.find(key), results=protocol.results(results)))
+
+    def set_hand(self, key: object, up: object) -> Learner:
+        if not isinstance(up, bool):
+            raise Refusal('"up" must be true or false.')
+        with self._lock:
+            learner = self.find(key)
+            since = learner.hand_up_since or time.time()  # to ask twice keeps one's place
+            return self._save(replace(learner, hand_up_since=since if up else None))
+
+    def clear_hand(self, id: object) -> None:
+        with self._lock:
+            if learner := self._learners.get(str(id)):
+                self._save(replace(learner, hand_up_since=None))
+
+    def leave(self, key: object) -> Learner:
+        with self._lock:
+            learner = self.find(key)
+            self._file(learner).unlink(missing_ok=True)
+            return self._learners.pop(learner.id)
+
+    def _save(self, learner: Learner) -> Learner:
+        if learner != self._learners.get(learner.id):
+            storage.write(self._file(learner), vars(learner))
+            self._learners[learner.id] = learner
+        return learner
+
+    def _file(self, learner: Learner) -> Path:
+        return self._folder / "learners" / f"{learner.id}.json"
+
+
+def _id_of(key: object) -> str:
+    if not isinstance(key, str) or not key.isascii() or not 32 <= len(key) <= 64:
+        raise Refusal('"key" must be 32 to 64 ASCII characters.')
+    return hashlib.sha256(key.encode()).hexdigest()[:24]
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _check_identity(saved: Json) -> None:
+    code, token, port = saved["code"], saved["token"], saved["port"]
+    if not (code.isascii() and token.isascii() and type(port) is int and 0 < port <= 65535):
+        raise ValueError("its code, token or port is wrong")
+
+
+def _load(path: Path) -> Learner:
+    def learner(saved: Json) -> Learner:
+        since = saved["hand_up_since"] and float(saved["hand_up_since"])
+        try:
+            name, results = protocol.name(saved["name"]), protocol.results(saved["results"])
+        except Refusal:
+            raise ValueError("its name or results are wrong") from None
+        return Learner(path.stem, name, int(saved["number"]), results, since)
+
+    return learner(storage.read(path, check=learner))
