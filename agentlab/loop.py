@@ -107,14 +107,20 @@ class _Loop:
                 break
             seen |= learned
 
-        # With no tools on offer, all that the model can do is answer from what it has.
+        return await self._last_word(run, reason, options)
+
+    async def _last_word(self, run: Run, reason: StopReason, options: dict[str, Any]) -> StopReason:
+        """Ask once more with no tools on offer, so that the model answers from what it has."""
+        if show := options["on_text"]:
+            options["on_text"] = lambda piece: (words := _before_call(piece)) and show(words)
         reply = await self._ask(run, None, options)
         if reply.get("tool_calls"):  # it called one all the same, so each call gets an error
             await self._use_tools(
                 run, reply, Toolbox(), run.calls[-1].round + 1 if run.calls else 1
             )
             return reason
-        return await self._finish(run, reply, reason)
+        reply["content"] = _before_call(reply["content"]).rstrip()
+        return await self._finish(run, reply, reason) if reply["content"] else reason
 
     async def _ask(
         self, run: Run, schemas: list[Message] | None, options: dict[str, Any]
@@ -151,6 +157,11 @@ class _Loop:
     async def _report(self, message: Message) -> None:
         if self.on_message:
             await self.do(self.on_message, message)
+
+
+def _before_call(text: str) -> str:
+    """A server that was offered no tools looks for no calls, and passes one on as text."""
+    return text.partition("<tool_call>")[0]
 
 
 def _toolbox(tools: Tools) -> Toolbox:

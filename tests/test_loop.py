@@ -101,6 +101,19 @@ def test_a_call_in_that_last_reply_is_not_run(model, go):
     assert "error" in results(run)[1]
 
 
+@pytest.mark.parametrize("words", ["", "So far, 2."])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_call_written_as_text_in_that_last_reply_is_no_answer(model, go, words, streamed):
+    written = '<tool_call>[{"name": "double", "arguments": {"n": 2}}]</tool_call>'
+    model(calls(("double", {"n": 1})), says(f"{words}\n{written}"))
+    pieces = []
+    run = go("Go", [double], max_rounds=1, on_text=pieces.append if streamed else None)
+    assert (run.answer, run.stop_reason) == (words, "max_rounds")
+    assert "".join(pieces).strip() == (words if streamed else "")
+    assert results(run) == [2]
+    assert "<tool_call>" not in str(run.messages)
+
+
 def test_going_in_circles_is_noticed(model, go):
     requests = model(*(calls(("double", {"n": n})) for n in (1, 2, "1")), says("Done"))
     assert go("Go", [double]).stop_reason == "repeated"
