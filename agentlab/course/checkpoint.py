@@ -45,7 +45,7 @@ class Check:
 def todo(number: int, *, max_lines: int = 5000) -> Callable[[CheckFunction], Check]:
     """Mark `function(agent, model)`, plain or async, as the check for one TODO.
 
-    A learner's function counts as endless if it runs `max_lines` lines with no request to the
-    model, or fewer but very slow ones. Raise it for a TODO whose right answer does much work.
+    A learner's loop counts as endless after a second of processor time with no request to the
+    model, if it has made `max_lines` turns by then. Otherwise it gets three seconds.
     """
     return lambda function: Check(number, function, max_lines)

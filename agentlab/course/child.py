@@ -1,6 +1,6 @@
-"""The process in which a learner's code runs. `runner` starts it and reads its verdicts.
+"""What happens in the process that runs a learner's code. `runner` reads its verdicts.
 
-Usage: python -m agentlab.course.child CHECKPOINT AGENT VERDICTS
+To debug a checkpoint: python -m agentlab.course.child CHECKPOINT AGENT VERDICTS
 """
 
 import io
@@ -8,18 +8,18 @@ import json
 import os
 import re
 import sys
-import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
-from types import FrameType
+from types import ModuleType
 from typing import Any, NoReturn
 
 import dotenv
 import httpx
 
-from agentlab import concurrency, pyfile
+from agentlab import concurrency, extras, pyfile
+from agentlab.course import endless
 from agentlab.course.checkpoint import Check
 from agentlab.course.hints import NotYet
 from agentlab.course.scripted import ScriptedModel
@@ -27,15 +27,26 @@ from agentlab.errors import AgentlabError
 from agentlab.servers.loopback import ChatServer, Request
 
 _MAX_REFUSALS = 20
+_ENDLESS = (
+    "A loop here went round and round, so the check stopped it.\n"
+    "What should end it, and does anything inside the loop change that?"
+)
 _MAIN_GUARD = 'Code that starts the program belongs under `if __name__ == "__main__":`.'
+
+
+_compiled = cache(endless.compile_watched)
 
 
 class Attempt:
     """One TODO's check, on a fresh copy of the learner's module and a fresh model."""
 
-    def __init__(self, check: Check, path: Path, verdicts: Path) -> None:
-        self.check, self.path, self.verdicts = check, path, verdicts
+    def __init__(
+        self, check: Check, path: Path, verdicts: Path, leave: Callable[[], NoReturn]
+    ) -> None:
+        self.check, self.path, self.verdicts, self.leave = check, path, verdicts, leave
         self.model = ScriptedModel()
+        self.requests = 0
+        self.over = False
 
     def run(self) -> None:
         # The server ends with the process. Closing it would only add a wait to every check.
@@ -44,65 +55,46 @@ class Attempt:
         sys.stdin = _NoKeyboard()
         hint, line = None, None
         try:
-            threading.settrace(self._trace)
-            sys.settrace(self._trace)
-            concurrency.wait_for(self.check.function(pyfile.load(self.path), self.model))
+            concurrency.wait_for(self.check.function(self._load(), self.model))
         except BaseException as error:
             line = pyfile.line_of(error, self.path)
             hint = _explain(error, self.check.todo, in_their_code=line is not None)
-        sys.settrace(None)
+        self.over = True
         if self.model.problem:  # the cause of whatever went wrong afterwards
             hint, line = self.model.problem, None
         self._record(hint, line)
 
+    def _load(self) -> ModuleType:
+        agent = ModuleType("agentlab_file_checked")
+        vars(agent).update({"__file__": str(self.path), endless.WATCH: self._watch})
+        sys.modules[agent.__name__] = agent  # dataclasses and pydantic look a module up by name
+        exec(_compiled(self.path), vars(agent))
+        return agent
+
+    def _watch(self, line: int) -> endless.Loop:
+        stop = partial(self._abandon, _ENDLESS, line)
+        return endless.Loop(self.check.max_lines, lambda: self.requests, stop)
+
     def _respond(self, request: Request) -> Any:
+        self.requests += 1
         if self.model.problem and self.model.refused > _MAX_REFUSALS:
-            self.abandon(self.model.problem, None)
+            self._abandon(self.model.problem, None)
         return self.model.respond(request)
 
-    def _trace(self, frame: FrameType, event: str, arg: object) -> Callable[..., Any] | None:
-        if frame.f_code.co_filename != str(self.path):
-            return None
-        # Python 3.11 reports no lines for `while True: pass`, one instruction that jumps to itself.
-        frame.f_trace_opcodes = sys.version_info < (3, 12)
-        return _LoopWatch(self).step
-
-    def abandon(self, hint: str, line: int | None) -> NoReturn:
+    def _abandon(self, hint: str, line: int | None) -> None:
         """End the process, since a bare `except:` in the loop would swallow anything raised."""
+        if self.over:  # a thread that outlived its check must not change that check's verdict
+            raise SystemExit
         self._record(hint, line, last=True)
-        os._exit(0)
+        self.leave()
 
     def _record(self, hint: str | None, line: int | None, last: bool = False) -> None:
-        verdict = {"todo": self.check.todo, "hint": hint, "line": line, "last": last}
-        with self.verdicts.open("a", encoding="utf-8") as file:
-            print(json.dumps(verdict), file=file)
+        _report(self.verdicts, todo=self.check.todo, hint=hint, line=line, last=last)
 
 
-class _LoopWatch:
-    """Counts the lines that one call of a learner's function runs between two requests."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        self.attempt = attempt
-        self.lines, self.requests, self.instruction, self.deadline = 0, 0, -1, 0.0
-
-    def step(self, frame: FrameType, event: str, arg: object) -> Callable[..., Any]:
-        if event == "opcode" and frame.f_lasti != self.instruction:
-            self.instruction = frame.f_lasti
-            return self.step
-        requests, limit = len(self.attempt.model.requests), self.attempt.check.max_lines
-        self.lines = self.lines + 1 if requests == self.requests else 1
-        self.requests = requests
-        # A loop that runs a tool on each turn would take long to reach the limit, so a long loop
-        # is also timed. Processor time, unlike the clock, does not depend on what else is running.
-        if self.lines <= max(limit // 25, 1):
-            self.deadline = time.process_time() + limit / 10_000
-        elif frame.f_lineno and (self.lines > limit or time.process_time() > self.deadline):
-            self.attempt.abandon(
-                "A loop here went round and round, so the check stopped it.\n"
-                "What should end it, and does anything inside the loop change that?",
-                frame.f_lineno,
-            )
-        return self.step
+def _report(verdicts: Path, **record: object) -> None:
+    with verdicts.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(record) + "\n")
 
 
 class _NoKeyboard(io.StringIO):
@@ -155,17 +147,43 @@ def _explain(error: BaseException, todo: int, in_their_code: bool) -> str:
     return f"The check could not use what your code defined, sent or returned.\n{named}"
 
 
-def main() -> NoReturn:
-    checkpoint, path, verdicts = map(Path, sys.argv[1:])
-    checks = [each for each in vars(pyfile.load(checkpoint)).values() if isinstance(each, Check)]
+def _why_not_started(error: BaseException, checkpoint: Path) -> str:
+    if isinstance(error, AgentlabError | SystemExit):  # worded for the user already
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        from importlib import metadata
+
+        package = error.name.partition(".")[0]
+        pattern = rf"""{re.escape(package)}(?![\w-]).*extra == ['"](\w+)"""
+        try:
+            for requirement in metadata.requires("agentlab-workshop") or []:
+                if found := re.match(pattern, requirement):
+                    extras.require(found[1], package)
+        except AgentlabError as missing:
+            return str(missing)
+        except metadata.PackageNotFoundError:
+            pass
+    return (
+        f"{checkpoint} did not start: {type(error).__name__}: {error}\n"
+        "Your own code is not the cause. Run the setup again, or restore that file."
+    )
+
+
+def run(checkpoint: Path, path: Path, verdicts: Path, leave: Callable[[], NoReturn]) -> NoReturn:
+    """Append a line of JSON to `verdicts` for each check, and end the process with `leave`."""
+    try:
+        defined = vars(pyfile.load(checkpoint)).values()
+    except BaseException as error:
+        _report(verdicts, not_started=_why_not_started(error, checkpoint))
+        leave()
+    checks = [each for each in defined if isinstance(each, Check)]
     verdicts.touch()  # from here on, whatever goes wrong is the learner's code
-    os.dup2(1, 2)
     sys.argv = [str(path)]
     sys.path.append(str(path.parent))  # as in a script, a file next to it can be imported
     for check in sorted(checks, key=lambda check: check.todo):
-        Attempt(check, path, verdicts).run()
-    os._exit(0)  # without waiting for any thread that the learner's code left running
+        Attempt(check, path, verdicts, leave).run()
+    leave()  # without waiting for any thread that the learner's code left running
 
 
 if __name__ == "__main__":
-    main()
+    run(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), leave=lambda: os._exit(0))

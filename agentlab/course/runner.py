@@ -1,25 +1,17 @@
 """Run a module's checkpoint on one file, in a process of its own, and return the verdicts."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentlab import console
-from agentlab.course import starters
+from agentlab.course import processes, starters
 from agentlab.course.modules import Module, shown
 from agentlab.errors import AgentlabError
 
-# What Python needs to start. A key can have any name, so everything else is left out.
-_INHERITED = {
-    *("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
-    *("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX"),
-    *("SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA"),
-}
+MEMORY_MB = 1024
 
 
 @dataclass(frozen=True)
@@ -37,10 +29,13 @@ class Verdict:
         return console.safe(f"{self.hint}\n{shown(path)}" + (f":{self.line}" if self.line else ""))
 
 
-def check(module: Module, path: Path, timeout: float = 30) -> list[Verdict]:
+def check(
+    module: Module, path: Path, timeout: float = 30, *, memory_mb: int = MEMORY_MB
+) -> list[Verdict]:
     """Return a verdict for each of the module's TODOs, in order.
 
     The process guards against mistakes. It is no sandbox for hostile code.
+    Later calls are quicker than the first, and several threads may call at once.
     """
     try:
         source = path.read_text(encoding="utf-8-sig", errors="replace")
@@ -57,7 +52,7 @@ def check(module: Module, path: Path, timeout: float = 30) -> list[Verdict]:
         for line, text in enumerate(source.split("\n"), start=1)
         if (found := starters.TODO.match(text))
     }
-    reached, why_no_more = _run_child(module, path.resolve(), timeout)
+    reached, why_no_more = _run_child(module, path.resolve(), timeout, memory_mb)
     verdicts = []
     for number in numbers:
         verdict = reached.get(number, Verdict(number, why_no_more))
@@ -67,37 +62,34 @@ def check(module: Module, path: Path, timeout: float = 30) -> list[Verdict]:
     return verdicts
 
 
-def _run_child(module: Module, path: Path, timeout: float) -> tuple[dict[int, Verdict], str]:
+def _run_child(
+    module: Module, path: Path, timeout: float, memory_mb: int
+) -> tuple[dict[int, Verdict], str]:
     """Return the verdicts that the child reached, and the hint for any that it did not."""
     with tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         _furnish(scratch, module)
-        results, errors = scratch / "verdicts.jsonl", scratch / "errors.txt"
+        results = scratch / "verdicts.jsonl"
         files = [module.checkpoint.resolve(), path, results]
-        why = "Your code ended the program before the check was done.\nReturn instead of exiting."
-        with errors.open("wb") as stderr:
-            try:
-                subprocess.run(
-                    [sys.executable, "-X", "utf8", "-m", "agentlab.course.child", *map(str, files)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=stderr,
-                    cwd=scratch,
-                    env=_environment(scratch),
-                    timeout=timeout,
-                )
-            except subprocess.TimeoutExpired:
-                why = (
-                    f"Your code was still running after {timeout:g} seconds, so it was stopped.\n"
-                    "Look for a long sleep, or a wait for something that never comes."
-                )
+        ending = processes.run(files, scratch, timeout, memory_mb)
         if not results.exists():
-            cause = errors.read_text(encoding="utf-8", errors="replace").strip().split("\n")[-1]
+            cause = "it was ended" if ending == "finished" else f"it ran out of {ending}"
             raise AgentlabError(
-                f"{shown(module.checkpoint)} did not start: {cause or 'it ran out of time'}\n"
-                "Your own code is not the cause. Run the setup again, or restore that file."
+                f"{shown(module.checkpoint)} did not start: {cause}.\n"
+                "Your own code is not the cause. Close other programs, and try again."
             )
-        records = [json.loads(line) for line in results.read_text(encoding="utf-8").splitlines()]
+        *lines, _unfinished = results.read_text(encoding="utf-8").split("\n")
+    records = [json.loads(line) for line in lines]
+    if records and "not_started" in records[0]:
+        raise AgentlabError(records[0]["not_started"])
+    why = {
+        "finished": "Your code ended the program before the check was done.\n"
+        "Return instead of exiting.",
+        "time": f"Your code was still running after {timeout:g} seconds, so it was stopped.\n"
+        "Look for a long sleep, or a wait for something that never comes.",
+        "memory": f"Your code used more than {memory_mb} MB of memory, so it was stopped.\n"
+        "Look for a list or a string that keeps growing.",
+    }[ending]
     if records and records[-1]["last"]:
         why = f"Not checked, because your code had to be stopped in TODO {records[-1]['todo']}."
     return {r["todo"]: Verdict(r["todo"], r["hint"], r["line"]) for r in records}, why
@@ -109,12 +101,3 @@ def _furnish(scratch: Path, module: Module) -> None:
     (scratch / "modules" / "00-setup.md").touch()
     if (module.root / "data").is_dir():
         shutil.copytree(module.root / "data", scratch / "data")
-
-
-def _environment(scratch: Path) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.upper() in _INHERITED} | {
-        "AGENTLAB_ENV_FILE": str(scratch / ".env"),
-        "AGENTLAB_HOME": str(scratch / "home"),
-        "NO_PROXY": "*",  # Windows and macOS also have a proxy outside the environment
-        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
-    }
