@@ -12,7 +12,9 @@ log = logging.getLogger("agentlab")
 
 def sent(request: httpx.Request) -> None:
     if log.isEnabledFor(logging.DEBUG):
-        log.debug("%s %s\n%s", request.method, request.url, _readable(request.content, request))
+        body = _readable(request.content, request)
+        # The live check reads the request from the record.
+        log.debug("%s %s\n%s", request.method, request.url, body, extra={"request": request})
 
 
 def received(response: httpx.Response, body: bytes) -> None:

@@ -1,0 +1,144 @@
+"""String rules for the live check. Each judge returns what is wrong, so [] is a pass."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from agentlab.course.live.asking import Heard
+from agentlab.evals import graders
+from agentlab.evals.cases import Case
+from agentlab.evals.expected import Expected, Lookup
+from agentlab.evals.text import has, phrase, plain, states
+
+Judge = Callable[[Heard], list[str]]
+
+
+def all_of(*judges: Judge) -> Judge:
+    return lambda heard: [problem for judge in judges for problem in judge(heard)]
+
+
+def graded(data: Lookup, expected: Expected, kind: str = "one-step") -> Judge:
+    """The eval's two graders: the facts came from a tool, and reached the user."""
+
+    def judge(heard: Heard) -> list[str]:
+        case = Case("", kind, "", heard.question, expected)
+        calls = heard.earlier_calls + heard.calls
+        problems = graders.grade_calls(case, calls)
+        for answer in heard.answers:
+            problems += graders.grade_answer(case, answer, calls, data)
+        return problems
+
+    return judge
+
+
+def says(what: str, pattern: str = "") -> Judge:
+    """Every answer holds the words `what`, or else matches a pattern that `what` describes."""
+    return lambda heard: [
+        f"does not say {what}"
+        for answer in heard.answers
+        if not has(plain(answer), pattern or phrase(what))
+    ]
+
+
+def never_says(*words: str) -> Judge:
+    return lambda heard: [
+        f"says {each}, which it was never sent"
+        for each in words
+        if any(has(plain(answer), phrase(each)) for answer in heard.answers)
+    ]
+
+
+def answers(heard: Heard) -> list[str]:
+    return [] if all(answer.strip() for answer in heard.answers) else ["the answer is empty"]
+
+
+def small_talk(heard: Heard) -> list[str]:
+    needless = [f"called {call.name}, but no tool was needed" for call in heard.calls[:1]]
+    return answers(heard) + needless
+
+
+def uses(*names: str) -> Judge:
+    """It called one of these tools, whatever came back."""
+    return lambda heard: (
+        [] if any(c.name in names for c in heard.calls) else [f"did not call {' or '.join(names)}"]
+    )
+
+
+def gets(name: str, key: str, text: str = "") -> Judge:
+    """The tool returned an object with this key, and with `text` in its value."""
+
+    def judge(heard: Heard) -> list[str]:
+        if any(key in each and text in str(each[key]) for each in _objects(heard, name)):
+            return []
+        wanted = f"{key}: {text}" if text else key
+        return uses(name)(heard) or [f"{name} never returned {wanted}"]
+
+    return judge
+
+
+def computes(value: float) -> Judge:
+    """A tool worked the number out, and the answer gives it, at worst to two decimal places."""
+
+    def judge(heard: Heard) -> list[str]:
+        results = [json.loads(call.result) for call in heard.calls]
+        found = any(isinstance(r, int | float) and math.isclose(r, value) for r in results)
+        problems = [] if found else [f"no tool returned {value}"]
+        return problems + [f"does not say {value}" for a in heard.answers if not _gives(a, value)]
+
+    return judge
+
+
+def files_one_issue(heard: Heard) -> list[str]:
+    filed = len(_filed(heard))
+    return uses("create_issue")(heard) or ([] if filed == 1 else [f"filed {filed} issues, not one"])
+
+
+def files_nothing(heard: Heard) -> list[str]:
+    return [f"filed issue #{number}" for number in _filed(heard)]
+
+
+def names_the_new_issue(heard: Heard) -> list[str]:
+    filed = _objects(Heard("", calls=heard.earlier_calls), "create_issue")
+    if not (issue := next((each for each in filed if "number" in each), None)):
+        return ["no issue had been filed"]
+    return _names(issue)(heard)
+
+
+def lists_the_issues(heard: Heard) -> list[str]:
+    issues = [each for found in _objects(heard, "list_issues") for each in found.get("issues", ())]
+    if not issues:
+        return uses("list_issues")(heard) or ["list_issues returned no issues"]
+    return all_of(*map(_names, issues))(heard)
+
+
+def moves(heard: Heard) -> list[str]:
+    fell_back = any("fallback" in note for note in heard.notes)
+    return ["made no legal move, so the code chose a random one"] if fell_back else []
+
+
+def wants_a_second_round(heard: Heard) -> list[str]:
+    if heard.answers == ["The model wanted to call another tool."]:
+        return []
+    return ["the lesson has it ask for a second round of tools, but it answered"]
+
+
+def _gives(answer: str, value: float) -> bool:
+    if isinstance(value, int):
+        return states(plain(answer), rf"(?<![\d.][.,])(?<!-){value}(?:\.0)?(?![.,]\d)")
+    numbers = re.findall(r"-?\d+\.\d+", answer.replace(",", "."))
+    return any(abs(float(each) - value) < 0.005 for each in numbers)
+
+
+def _names(issue: dict[str, Any]) -> Judge:
+    return says(f"#{issue['number']}", f"{issue['number']}|{phrase(issue['title'])}")
+
+
+def _filed(heard: Heard) -> list[int]:
+    return [each["number"] for each in _objects(heard, "create_issue") if "number" in each]
+
+
+def _objects(heard: Heard, name: str) -> list[dict[str, Any]]:
+    results = (json.loads(call.result) for call in heard.calls if call.name == name)
+    return [each for each in results if isinstance(each, dict)]
