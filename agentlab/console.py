@@ -4,7 +4,9 @@ import io
 import logging
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     import httpx
 
 _COLOURS = {"model": 32, "tool": 33, "result": 36, "code": 35, "error": 31, "todo": 35}
+_STYLES = {"good": 32, "open": 33, "bad": 31, "strong": 1, "faint": 2}
 # Control codes could redraw the terminal, and direction marks could reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RESULT_WIDTH = 160
@@ -70,6 +73,24 @@ def streaming() -> Iterator[Callable[[str], None]]:
 def safe(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def paint(text: str, style: str) -> str:
+    """Return the text in a style such as "good", if it is going to a screen that wants colour."""
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if _wants_colour(sys.stdout) else text
+
+
+def paragraph(text: str) -> None:
+    """Print indented text. A screen gets it in lines of under 80 columns; a pipe gets it whole."""
+    width = min(shutil.get_terminal_size().columns, 80) - 3 if sys.stdout.isatty() else sys.maxsize
+    for line in safe(text).split("\n"):
+        parts = textwrap.wrap(line, max(width, 20), break_long_words=False, break_on_hyphens=False)
+        print("\n".join(f"  {part}" for part in parts))
+
+
+def clear() -> None:
+    """Start a fresh screen, or else leave a blank line."""
+    print("\x1b[2J\x1b[H" if _wants_colour(sys.stdout) else "\n", end="", flush=True)
 
 
 def prepare(wire: bool = False) -> None:

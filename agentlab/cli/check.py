@@ -1,41 +1,68 @@
 """`agentlab check`: say which of a module's TODOs are done, and give a hint for the next."""
 
 import argparse
-import textwrap
 from pathlib import Path
 
-from agentlab.cli import Commands
+from agentlab.cli import Commands, add_module_argument
+from agentlab.errors import AgentlabError
 
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
         "check",
-        help="check your code for one module",
+        help="check your code once",
         description="Check your code against a scripted model. Exits with 0 if all TODOs pass.",
+        epilog="Before a class, run: agentlab check --all --solution",
     )
-    parser.add_argument("module", help="such as 2, 02, tools or 02-tools")
+    scope = parser.add_mutually_exclusive_group()
+    add_module_argument(scope)
+    scope.add_argument("--all", action="store_true", help="check every module")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--solution", action="store_true", help="check the solution instead")
     which.add_argument("--file", type=Path, metavar="PATH", help="check this file instead")
+    parser.add_argument(
+        "--live",
+        action="store_true",
+        help="try the lessons' questions on your real model: every module, unless you name one",
+    )
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
+    from agentlab.course import modules
+
+    if args.file and (args.all or args.live):
+        raise AgentlabError("--file checks one file by itself. Leave out --all and --live.")
+    if args.live:
+        from agentlab.course import live
+
+        return live.run([modules.find(args.module)] if args.module else modules.require_all())
+    if args.all:
+        from agentlab.cli import _check_all
+
+        return _check_all.run(args.solution)
+    return _check_one(args)
+
+
+def _check_one(args: argparse.Namespace) -> int:
+    from agentlab.cli import _learner
     from agentlab.course import modules, runner
 
-    module = modules.find(args.module)
+    module = _learner.choose(args.module)
     path = args.file or (module.solution if args.solution else module.starter)
-    verdicts = runner.check(module, path)
-    states = (f"TODO {each.todo} {'passed' if each.passed else 'not yet'}" for each in verdicts)
-    print(module.slug, *states, sep="  ")
-
-    # One hint at a time: a later TODO often fails only because an earlier one does.
-    if failed := next((each for each in verdicts if not each.passed), None):
-        advice = f"{failed.advice(path)}    More help: {modules.shown(module.lesson)}"
-        print(textwrap.indent(advice, "  "))
-        return 1
-    if later := [each for each in modules.all_modules() if each.slug > module.slug]:
-        print(f"  All passed. Next: {later[0].title} ({modules.shown(later[0].lesson)})")
+    saved = None
+    if path.resolve() == module.starter.resolve():
+        verdicts, saved = _learner.check_starter(module)
     else:
-        print("  All passed, and that was the last module.")
+        verdicts = runner.check(module, path)
+    _learner.show_states(module, verdicts)
+
+    if failed := _learner.first_failure(verdicts):
+        # Left to itself, `hint` goes by the starter, where another TODO may be failing.
+        exactly = f"agentlab hint {module.number} --todo {failed.todo}"
+        more_help = _learner.command("hint", module, saved) if saved else exactly
+        _learner.show_failure(failed, path, more_help)
+        return 1
+    later = (each for each in modules.all_modules() if each.slug > module.slug)
+    _learner.show_next(saved.current() if saved else next(later, None))
     return 0

@@ -56,11 +56,19 @@ def all_modules(root: Path | None = None) -> list[Module]:
     return [Module(root, folder.name) for folder in folders if folder.is_dir()]
 
 
+def require_all(root: Path | None = None) -> list[Module]:
+    """Return the modules, or say how to get some."""
+    if modules := all_modules(root):
+        return modules
+    raise AgentlabError(
+        "There are no modules here. Go to the workshop's folder and try again.\n"
+        "To make a new one: agentlab init DIR"
+    )
+
+
 def find(name: str, root: Path | None = None) -> Module:
     """Return the module that `2`, `02`, `tools`, `02-tools` or `code/02-tools/` names."""
-    modules = all_modules(root)
-    if not modules:
-        raise AgentlabError("There are no modules here. Go to the workshop's folder and try again.")
+    modules = require_all(root)
     wanted = Path(name.strip().lower().replace("\\", "/")).name
     for module in modules:
         if wanted in (module.slug, module.slug[3:], module.number, module.number.lstrip("0")):

@@ -1,7 +1,6 @@
 """Make a module's starter from its solution, by taking out the code under each TODO."""
 
 import ast
-import itertools
 import re
 import textwrap
 import tomllib
@@ -9,6 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlab.course import backups
 from agentlab.course.modules import Module
 from agentlab.errors import AgentlabError
 
@@ -47,31 +47,40 @@ def generate(module: Module, filled: Container[int] = ()) -> str:
     return "\n".join(lines)
 
 
+def require_todo(module: Module, number: int) -> None:
+    if number not in (numbers := answers(module)):
+        raise AgentlabError(f"{module.slug} has no TODO {number}. Choose from 1 to {len(numbers)}.")
+
+
 def is_pristine(module: Module) -> bool:
     """Say whether the starter on disk is the one that `generate` makes."""
-    if not module.starter.is_file():
-        return False
-    return module.starter.read_text(encoding="utf-8-sig", errors="replace") == generate(module)
+    return _on_disk(module) == generate(module)
 
 
-def write(module: Module) -> Path | None:
-    """Write a pristine starter. If another was there, keep a copy and return its path."""
-    if is_pristine(module):
+def is_solution(module: Module) -> bool:
+    """Say whether the starter on disk is a copy of the solution."""
+    return _on_disk(module) == generate(module, answers(module))
+
+
+def holds_work(module: Module) -> bool:
+    """Say whether the starter on disk has anything in it that `write` could not make again."""
+    ours = (generate(module, range(done + 1)) for done in range(len(answers(module)) + 1))
+    return module.starter.is_file() and _on_disk(module) not in ours
+
+
+def write(module: Module, filled: Container[int] = ()) -> Path | None:
+    """Write the starter. If someone's work was there, keep a copy and return its path."""
+    text = generate(module, filled)
+    if _on_disk(module) == text:
         return None
-    text = generate(module)
-    backup = _back_up(module) if module.starter.is_file() else None
-    module.starter.parent.mkdir(exist_ok=True)
-    module.starter.write_text(text, encoding="utf-8", newline="\n")
-    return backup
+    return backups.replace(module, text.encode(), keep=holds_work(module))
 
 
-def _back_up(module: Module) -> Path:
-    folder = module.root / ".agentlab" / "backups" / module.slug
-    folder.mkdir(parents=True, exist_ok=True)
-    names = (folder / f"agent-{count}.py" for count in itertools.count(1))
-    backup = next(name for name in names if not name.exists())
-    backup.write_bytes(module.starter.read_bytes())
-    return backup
+def _on_disk(module: Module) -> str | None:
+    try:
+        return module.starter.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return None
 
 
 def _read(module: Module) -> tuple[list[str], list[_Gap]]:

@@ -31,7 +31,7 @@ def test_a_failed_check_gives_one_hint_and_where_to_look(workshop, capsys):
         "02-tools  TODO 1 passed  TODO 2 not yet\n"
         "  TODO 2 is not written yet.\n"
         "  Replace its `raise` line with your code.\n"
-        f"  code/02-tools/starter/agent.py:{line}    More help: modules/02-tools.md\n"
+        f"  code/02-tools/starter/agent.py:{line}    More help: agentlab hint\n"
     )
 
 

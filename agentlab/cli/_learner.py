@@ -1,0 +1,70 @@
+"""What the learner's commands share: choosing a module, checking it, and showing the result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentlab import console
+from agentlab.course import modules, progress, runner
+from agentlab.course.modules import Module, shown
+from agentlab.course.runner import Verdict
+from agentlab.errors import AgentlabError
+from agentlab.room import client
+
+
+def choose(name: str | None) -> Module:
+    """Return the named module, or else the current one, or else the last that was finished."""
+    if name is not None:
+        return modules.find(name)
+    course, saved = modules.require_all(), progress.load()
+    return saved.current() or next((m for m in course if m.slug == saved.last), course[-1])
+
+
+def require_starter(module: Module) -> None:
+    if not module.starter.is_file():
+        raise AgentlabError(
+            f"{shown(module.starter)} is missing.\nFor a new one: agentlab reset {module.number}"
+        )
+
+
+def check_starter(module: Module, move: bool = True) -> tuple[list[Verdict], progress.Progress]:
+    """Check the learner's own file. Only this counts as progress, and only this reaches a room."""
+    require_starter(module)
+    verdicts = runner.check(module, module.starter)
+    with progress.editing() as saved:
+        saved.note(module, verdicts, move)
+    client.report(module.slug, verdicts)
+    return verdicts, saved
+
+
+def first_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
+    """One hint at a time: a later TODO often fails only because an earlier one does."""
+    return next((each for each in verdicts if not each.passed), None)
+
+
+def command(name: str, module: Module, saved: progress.Progress) -> str:
+    """Return the shortest command that acts on this module."""
+    is_default = saved.is_saved and module == saved.current()
+    return f"agentlab {name}" + ("" if is_default else f" {module.number}")
+
+
+def show_states(module: Module, verdicts: Sequence[Verdict], width: int = 0) -> None:
+    states = (
+        console.paint(f"TODO {each.todo} passed", "good")
+        if each.passed
+        else console.paint(f"TODO {each.todo} not yet", "open")
+        for each in verdicts
+    )
+    print(console.paint(module.slug.ljust(width), "strong"), *states, sep="  ", flush=True)
+
+
+def show_failure(failed: Verdict, path: Path, more_help: str = "") -> None:
+    hint, _, place = failed.advice(path).rpartition("\n")
+    console.paragraph(hint)
+    print(f"  {place}" + (f"    More help: {more_help}" if more_help else ""))
+
+
+def show_next(module: Module | None) -> None:
+    if module:
+        console.paragraph(f"All passed. Next: {module.title} ({shown(module.lesson)})")
+    else:
+        console.paragraph("All passed, and that was the last module.")

@@ -1,0 +1,61 @@
+"""Replace a learner's starter, but only once a copy of their work is safely on the disk."""
+
+import os
+import re
+from pathlib import Path
+
+from agentlab.course.modules import Module, shown
+from agentlab.errors import AgentlabError
+
+
+def of(module: Module) -> dict[int, Path]:
+    """Return the module's backups by their numbers, oldest first."""
+    named = ((re.fullmatch(r"agent-([0-9]+)", p.stem), p) for p in _folder(module).glob("*.py"))
+    return dict(sorted((int(found[1]), path) for found, path in named if found and path.is_file()))
+
+
+def replace(module: Module, content: bytes, keep: bool = True) -> Path | None:
+    """Put `content` in the starter. Return the copy of what was there, if one was kept."""
+    try:
+        backup = _back_up(module) if keep and module.starter.is_file() else None
+    except OSError as error:
+        raise AgentlabError(
+            f"Cannot make a backup in {shown(_folder(module))}: {error.strerror}.\n"
+            "Your file is unchanged. Check that the disk has room, and that you may write there."
+        ) from None
+    try:
+        module.starter.parent.mkdir(exist_ok=True)
+        module.starter.write_bytes(content)
+    except OSError as error:
+        raise AgentlabError(
+            f"Cannot write {shown(module.starter)}: {error.strerror}.\n"
+            "Check that the disk has room, and that the file is not read-only."
+            + (f"\nYour work is safe in {shown(backup)}." if backup else "")
+        ) from None
+    return backup
+
+
+def read(path: Path) -> bytes:
+    """Return a starter or a backup exactly as it was saved."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise AgentlabError(f"Cannot read {shown(path)}: {error.strerror}. Check it.") from None
+
+
+def _back_up(module: Module) -> Path:
+    content, earlier = module.starter.read_bytes(), of(module)
+    newest = max(earlier, default=0)
+    if earlier and earlier[newest].read_bytes() == content:
+        return earlier[newest]
+    backup = _folder(module) / f"agent-{newest + 1}.py"
+    backup.parent.mkdir(parents=True, exist_ok=True)
+    with backup.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return backup
+
+
+def _folder(module: Module) -> Path:
+    return module.root / ".agentlab" / "backups" / module.slug
