@@ -1,10 +1,8 @@
-"""Load, check and search the conference files. data/README.md gives their format."""
+"""Load and check the conference files. data/README.md gives their format."""
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,22 +10,13 @@ from typing import Any
 
 from agentlab import settings
 from agentlab.errors import AgentlabError
+from agentlab.search import key, plain
 
 DAYS = ("Day 1", "Day 2")
 LEVELS = ("Beginner", "Intermediate", "Advanced")
 
 _VERSION = 1
 _CLOCK = r"([01]?[0-9]|2[0-3]):([0-5][0-9])"
-# Words that a question has whatever its subject, so a match on one means nothing.
-_FILLER = """
-a about all also am an and any anybody anyone anything are as at attend be by can conference could
-cover covered covering covers d day did discuss discusses do does find for from get give gives
-giving go has have how i if in interested into is it know learn like list ll look looking lumen m me
-more my need of on or please re recommend related s see session sessions should show so some someone
-something speak speaker speakers speaking speaks summit t talk talking talks tell than that the
-their there these they this to topic topics us ve want was we what when where whether which who why
-will with would you your
-"""
 
 
 @dataclass
@@ -84,86 +73,30 @@ def load() -> Conference:
     _check_unique(speakers_file, "field 'name'", (speaker.name for speaker in speakers))
     _check_unique(venue_file, "the topic", venue)
 
-    names = {_key(speaker.name): speaker.name for speaker in speakers}
+    names = {key(speaker.name): speaker.name for speaker in speakers}
     for number, session in enumerate(sessions, 1):
         for name in session.speakers:
-            if _key(name) not in names:
+            if key(name) not in names:
                 raise AgentlabError(
                     f"{sessions_file}, entry {number} ({session.id!r}): field 'speakers' has "
                     f"{name!r}, who is not in speakers.json. Fix the name, or add them there."
                 )
-        session.speakers = [names[_key(name)] for name in session.speakers]
+        session.speakers = [names[key(name)] for name in session.speakers]
     return Conference(sessions, speakers, {topic.lower(): fact for topic, fact in venue.items()})
 
 
 def tidy_id(text: str) -> str:
     """Turn "s3", " 03 " or "Session 3" into "S03". Other text comes back as it was."""
-    found = re.fullmatch(r"(?:session ?)?(?:s ?)?([0-9]{1,6})", _plain(text))
+    found = re.fullmatch(r"(?:session ?)?(?:s ?)?([0-9]{1,6})", plain(text))
     return f"S{int(found[1]):02}" if found else text
-
-
-def matching(text: str, names: Iterable[str]) -> list[str]:
-    """Return the names that `text` could mean, whatever its case, accents and punctuation.
-
-    A whole name wins over whole words of one, then the starts of words. Last comes a name
-    inside a longer text, as in "wifi password".
-    """
-    names, wanted = list(names), _words(text)
-    if not wanted:
-        return []
-    return (
-        [name for name in names if _key(name) == _key(text)]
-        or [name for name in names if set(wanted) <= set(_words(name))]
-        or [name for name in names if all(f" {word}" in f" {_plain(name)}" for word in wanted)]
-        or [name for name in names if f" {_plain(name)} " in f" {_plain(text)} "]
-    )
 
 
 def one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
     """Return the choice that `value` spells, whatever its case and spaces."""
     for choice in choices:
-        if _key(value) == _key(choice):
+        if key(value) == key(choice):
             return choice
     raise AgentlabError(f"{field!r} is {value!r}. Use one of: {', '.join(choices)}.")
-
-
-def search(query: str) -> list[Session]:
-    """Return the sessions that share a word with `query`, best first."""
-    import sqlite3  # its full-text index knows that "tests" and "testing" are one word
-
-    sessions = load().sessions
-    subject = re.sub(r"\bday ?(1|2|one|two)\b", "", _plain(query))
-    words = set(subject.split()) - set(_FILLER.split())
-    words = words - {"ai"} or words  # at an AI conference, "AI" only counts when it stands alone
-    if not words:
-        return []
-    rows = [
-        (index, *map(_plain, (s.title, s.track, s.abstract, " ".join(s.speakers))))
-        for index, s in enumerate(sessions)
-    ]
-    columns = "title, track, abstract, speakers"
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f"CREATE VIRTUAL TABLE s USING fts5({columns}, tokenize=porter)")
-        db.executemany(f"INSERT INTO s (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", rows)
-        hits = db.execute(
-            # The numbers weigh the columns: a word in the title counts for most.
-            "SELECT rowid FROM s WHERE s MATCH ? ORDER BY bm25(s, 4, 2, 1, 3), rowid",
-            [" OR ".join(f'"{word}"' for word in sorted(words))],
-        )
-        return [sessions[index] for (index,) in hits]
-
-
-def _words(text: str) -> list[str]:
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
-
-
-def _plain(text: str) -> str:
-    return " ".join(_words(text))
-
-
-def _key(text: str) -> str:
-    return "".join(_words(text))
 
 
 def _tidy_time(text: str) -> str:
@@ -201,13 +134,13 @@ def _read_json(path: Path) -> Any:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         # json would keep the last of two equal keys and silently drop the first.
         seen: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in seen:
+        for name, value in pairs:
+            if name in seen:
                 raise AgentlabError(
-                    f"{path}: field {key!r} appears twice in the entry that starts with "
+                    f"{path}: field {name!r} appears twice in the entry that starts with "
                     f"{pairs[0][0]!r}: {pairs[0][1]!r:.40}. Remove one."
                 )
-            seen[key] = value
+            seen[name] = value
         return seen
 
     try:
@@ -254,7 +187,7 @@ def _explain(path: Path, entries: Any, fault: Any) -> str:
 def _check_unique(path: Path, what: str, values: Iterable[str]) -> None:
     first: dict[str, int] = {}
     for number, value in enumerate(values, 1):
-        if (earlier := first.setdefault(_key(value), number)) != number:
+        if (earlier := first.setdefault(key(value), number)) != number:
             raise AgentlabError(
                 f"{path}, entry {number}: {what} is {value!r}, the same as in entry {earlier}. "
                 "Change or remove one."

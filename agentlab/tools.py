@@ -7,7 +7,7 @@ Toolbox (at the bottom) turns into a schema. The docstrings are written for the 
 from dataclasses import asdict
 from typing import Any, Literal
 
-from agentlab import conference
+from agentlab import conference, search
 from agentlab.registry import Toolbox, ToolError
 
 
@@ -60,6 +60,9 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
     Args:
         query: A few keywords, such as privacy.
     """
+    sessions = conference.load().sessions
+    texts = [(s.id, s.title, " ".join(s.speakers), s.track, s.abstract) for s in sessions]
+    best = search.ranked(query, texts, weights=(4, 4, 3, 2, 1))[:5]
     return [
         {
             "id": s.id,
@@ -69,7 +72,7 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
             "room": s.room,
             "speakers": s.speakers,
         }
-        for s in conference.search(query)[:5]
+        for s in (sessions[position] for position in best)
     ]
 
 
@@ -81,7 +84,7 @@ def get_speaker(name: str) -> dict[str, Any]:
     """
     summit = conference.load()
     speakers = {speaker.name: speaker for speaker in summit.speakers}
-    found = conference.matching(name, speakers)
+    found = search.matching(name, speakers)
     if not found:
         raise ToolError(f"There is no speaker {name!r}. The speakers are: {', '.join(speakers)}.")
     if len(found) > 1:
@@ -100,7 +103,9 @@ def get_venue_info(topic: str | None = None) -> dict[str, str]:
     venue = conference.load().venue
     if not topic:
         return venue
-    found = conference.matching(topic, venue)
+    topics = list(venue)
+    best = search.ranked(topic, venue.items(), weights=(4, 1))[:2]  # "vegan" is under lunch
+    found = search.matching(topic, topics) or [topics[position] for position in best]
     if not found:
         raise ToolError(f"There is nothing on {topic!r}. The topics are: {', '.join(venue)}.")
     return {name: venue[name] for name in found}

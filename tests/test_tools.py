@@ -76,6 +76,7 @@ def test_an_unknown_id_says_what_to_try(typed):
         ("Which talks does Tomas give on Python?", "S14"),
         ('"MCP" OR NOT (*', "S18"),
         ("AI", "S06"),
+        ("who gives s11", "S11"),
     ],
 )
 def test_search_puts_the_best_first(query, best):
@@ -120,6 +121,13 @@ def test_an_unclear_name_gets_the_candidates():
 )
 def test_one_venue_topic(typed, topic):
     assert call("get_venue_info", topic=typed) == {topic: conference.load().venue[topic]}
+
+
+@pytest.mark.parametrize(
+    ("typed", "topic"), [("vegan food", "lunch"), ("airport", "transport"), ("seat", "rooms")]
+)
+def test_a_word_from_a_venue_fact_finds_it(typed, topic):
+    assert next(iter(call("get_venue_info", topic=typed))) == topic
 
 
 def test_all_venue_topics_and_an_unknown_one():
