@@ -16,7 +16,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     defaults:
       run:
         shell: bash
@@ -31,6 +31,7 @@ jobs:
           cache-dependency-path: requirements/dev.txt
       - run: python scripts/bootstrap.py dev
       - run: '"$VENV_PYTHON" -m pytest -n auto'
+      - run: '"$VENV_PYTHON" -m pytest -n 2 -m "package and not live" tests/package'
 
   lint-and-live:
     runs-on: ubuntu-latest
@@ -41,4 +42,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: make lint
+      - run: make site
+      - run: make test-browser
+      - run: make test-package
       - run: make test-live
