@@ -3,7 +3,8 @@
     python scripts/record_runs.py        # every run
     python scripts/record_runs.py 03     # one module's
 
-Each comes from the module's real solution. site/the-site.md describes the files.
+Each comes from the module's real solution. The practice model's run is recorded again too, so
+that both show the same code. site/the-site.md describes the files.
 """
 
 import argparse
@@ -62,6 +63,16 @@ def record(module: modules.Module, question: str) -> dict[str, Any]:
     }
 
 
+def save(module: modules.Module, folder: Path) -> dict[str, Any]:
+    run = record(module, QUESTIONS[module.slug])
+    # Two names, so that a scripted run can never replace a real one.
+    path = folder / f"{module.slug}{'.scripted' if run['scripted'] else ''}.json"
+    storage.write(path, run, version=1)
+    print(run["printed"])
+    print(f"Wrote {modules.shown(path)}: {len(run['requests'])} requests, {run['model']}\n")
+    return run
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Record the runs that the site steps through.")
     parser.add_argument("modules", nargs="*", metavar="NN", help="default: 02 and 03")
@@ -72,12 +83,9 @@ def main(argv: list[str] | None = None) -> int:
         if other := [module.slug for module in chosen if module.slug not in QUESTIONS]:
             raise AgentlabError(f"{other[0]} has no question. Add one to QUESTIONS in this script.")
         for module in chosen:
-            run = record(module, QUESTIONS[module.slug])
-            # Two names, so that a scripted run can never replace a real one.
-            path = args.out / f"{module.slug}{'.scripted' if run['scripted'] else ''}.json"
-            storage.write(path, run, version=1)
-            print(run["printed"])
-            print(f"Wrote {modules.shown(path)}: {len(run['requests'])} requests, {run['model']}\n")
+            if not save(module, args.out)["scripted"]:
+                with patch.dict("os.environ", AGENTLAB_PROVIDER="practice"):
+                    save(module, args.out)
     except AgentlabError as error:
         console.error(error)
         return 1

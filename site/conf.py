@@ -25,7 +25,10 @@ manual_groups = {
     "Getting started": ["install", "learning-alone", "offline", "doctor"],
     "Help": ["troubleshooting", "glossary", "limits"],
     "Models": ["choosing-a-model", "builtin-model", "local-servers", "templates"],
-    "Teaching": ["teaching", "before-class", "teaching-notes", "room", "shared-model", "grading"],
+    "Teaching": [
+        *("teaching", "before-class", "teaching-notes", "assistants"),
+        *("room", "shared-model", "grading"),
+    ],
     "Reference": [
         *("commands", "library", "tools", "memory", "github", "processor"),
         *("chess", "evals", "mcp", "app"),

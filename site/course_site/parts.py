@@ -20,4 +20,4 @@ def render(template: str, **values: Any) -> str:
 
 
 def raw(markup: str) -> nodes.raw:
-    return nodes.raw("", markup, format="html", classes=["no-search"])
+    return nodes.raw("", markup, format="html")

@@ -48,6 +48,8 @@ class Line:
 def may_publish(path: Path, root: Path) -> bool:
     """Keep .env, a learner's saved work and whatever is outside the repository off the site."""
     path, root = path.resolve(), root.resolve()
+    if any(path.is_relative_to(root / made) for made in ("build", "dist")):
+        return False
     return root in path.parents and all(
         name in _PUBLIC_DOT_NAMES or not name.startswith((".", "__pycache__"))
         for name in path.relative_to(root).parts

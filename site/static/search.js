@@ -15,11 +15,13 @@ document.addEventListener("DOMContentLoaded", () => {
       sections.find(([id]) => id === anchor) ??
       sections.reduce((best, each) => (score(each) > score(best) ? each : best), sections[0]);
     if (!section) return;
-    const [id, , text] = section;
+    const [id, title, text] = section;
     link.hash = id;
+    if (!anchor && section !== sections[0]) link.append(` > ${title}`);
     const places = [query, ...words].map((word) => [word, text.toLowerCase().indexOf(word)]);
     const [word, at] = places.find(([, place]) => place >= 0) ?? ["", 0];
-    const [start, end] = [Math.max(0, at - 80), at + word.length + 140];
+    const start = at > 80 ? Math.min(at, text.indexOf(" ", at - 80) + 1 || at) : 0;
+    const end = text.indexOf(" ", at + word.length + 140) + 1 || text.length;
     const mark = document.createElement("mark");
     mark.textContent = text.slice(at, at + word.length);
     const context = document.createElement("p");

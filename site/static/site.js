@@ -9,6 +9,21 @@ const scrollers = new ResizeObserver((entries) => {
 });
 document.querySelectorAll("article pre, .table-wrapper").forEach((box) => scrollers.observe(box));
 
+// A table that is too wide for a phone becomes a list of cards, each cell under its heading.
+for (const wrapper of document.querySelectorAll(".table-wrapper")) {
+  const headings = [...wrapper.querySelectorAll("thead th")].map((cell) => cell.textContent);
+  for (const cell of wrapper.querySelectorAll("td")) {
+    cell.dataset.heading = headings[cell.cellIndex] ?? "";
+  }
+  const fit = () => {
+    wrapper.classList.remove("stacked");
+    wrapper.classList.toggle("stacked", wrapper.scrollWidth > wrapper.clientWidth);
+  };
+  fit();
+  addEventListener("resize", fit);
+  wrapper.closest("details")?.addEventListener("toggle", fit);
+}
+
 // A diagram shrinks to fit a phone. Where that makes it small, offer it at full size.
 for (const frame of document.querySelectorAll(".diagram-frame")) {
   const button = document.createElement("button");

@@ -30,12 +30,25 @@ for (const run of document.querySelectorAll(".steps")) {
   for (const button of [back, next]) {
     button.addEventListener("click", () => show(step + Number(button.dataset.move)));
   }
-  controls.addEventListener("keydown", (event) => {
-    const to = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: Infinity }[event.key];
+  run.addEventListener("keydown", (event) => {
+    const keys = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: Infinity };
+    // A presenter's clicker sends these two.
+    if (document.fullscreenElement) Object.assign(keys, { PageUp: step - 1, PageDown: step + 1 });
+    const to = keys[event.key];
     if (to === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     show(to);
     if (stops.includes(event.target)) stops[step].focus();
+  });
+
+  const fullScreen = run.querySelector(".full-screen");
+  fullScreen.hidden = !document.fullscreenEnabled;
+  fullScreen.addEventListener("click", () =>
+    document.fullscreenElement ? document.exitFullscreen() : run.requestFullscreen(),
+  );
+  run.addEventListener("fullscreenchange", () => {
+    fullScreen.textContent = document.fullscreenElement ? "Leave full screen" : "Full screen";
+    next.focus();
   });
 
   for (const part of [controls, status, run.querySelector(".steps-foot")]) part.hidden = false;

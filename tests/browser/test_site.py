@@ -1,0 +1,307 @@
+"""The built site, opened from disk in Chromium: `pytest -m browser tests/browser/test_site.py`.
+
+The axe checks leave screenshots in their temporary folders. `--basetemp` says where those are.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from agentlab.course import modules, starters
+
+pytestmark = [pytest.mark.live, pytest.mark.browser]
+
+ROOT = Path(__file__).resolve().parents[2]
+SCREENS = {"desktop": (1440, 900), "projector": (1024, 768), "phone": (360, 740)}
+KINDS = [
+    "index.html",
+    "modules/03-loop.html",
+    "solutions/03-loop.html",
+    "code/03-loop/diff.html",
+    "code/02-tools/starter/agent.py.html",
+    "site/choosing-a-model.html",
+    "site/assistants.html",
+    "search.html?q=knitting",
+]
+
+
+def build(root, out):
+    command = [sys.executable, str(root / "scripts" / "build_site.py"), "--out", str(out)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    out = tmp_path_factory.mktemp("site") / "USB stick"
+    return out, build(ROOT, out)
+
+
+@pytest.fixture
+def site(built):
+    out, result = built
+    assert (out / "index.html").is_file(), result.stderr
+    return out
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Open a page. Afterwards, no script may have failed and no request may have left the site."""
+    contexts, faults = [], []
+
+    def on_request(request):
+        if not request.url.startswith((f"{site.as_uri()}/", "data:")):
+            faults.append(f"left the folder: {request.url}")
+
+    def visit(name, screen="desktop", **options):
+        width, height = SCREENS[screen]
+        size = {"width": width, "height": height}
+        contexts.append(browser.new_context(viewport=size, reduced_motion="reduce", **options))
+        page = contexts[-1].new_page()
+        page.on("request", on_request)
+        page.on("requestfailed", lambda request: faults.append(f"failed: {request.url}"))
+        page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
+        page.goto(f"{site.as_uri()}/{name}")
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def tab_to(page, target):
+    for _ in range(200):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail(f"Tab never reached {target}")
+
+
+def recording(slug):
+    """Return the run that the lesson shows first: the real one, if there is one."""
+    path = min(ROOT.glob(f"site/recordings/{slug}.*"), key=lambda path: "scripted" in path.name)
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+class Links(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.ids, self.links, self.assets = set(), set(), set()
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        self.ids.add(attrs.get("id"))
+        if address := attrs.get("href") or attrs.get("src"):
+            (self.links if tag == "a" else self.assets).add(address)
+
+
+def test_it_builds_without_a_warning(built):
+    _, result = built
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_every_internal_link_and_asset_is_there(site):
+    pages = {path: Links(path) for path in site.rglob("*.html")}
+    broken = []
+    for path, page in pages.items():
+        for address in page.links | page.assets:
+            url = urlsplit(address)
+            if url.scheme and address not in page.assets:
+                continue
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            there = not url.netloc and target.is_file() and site in target.parents
+            if not there or (url.fragment and unquote(url.fragment) not in pages[target].ids):
+                broken.append(f"{path.relative_to(site)}: {address}")
+    assert len(pages) > 100
+    assert broken == []
+
+
+def test_every_lesson_and_manual_page_is_in_the_sidebar(site):
+    sources = [*ROOT.glob("modules/*.md"), *ROOT.glob("site/*.md")]
+    wanted = {f"{path.parent.name}/{path.stem}.html" for path in sources} - {"site/index.html"}
+    assert wanted <= Links(site / "search.html").links
+
+
+def test_no_page_scrolls_sideways_and_every_diagram_fits(visit, site):
+    page = visit("index.html")
+    too_wide = """() => {
+        document.querySelectorAll("details").forEach((each) => each.open = true);
+        return [document.documentElement, ...document.querySelectorAll(".diagram pre, .steps")]
+            .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName);
+    }"""
+    found = []
+    for path in sorted(site.rglob("*.html")):
+        page.goto(path.as_uri())
+        for screen, (width, height) in SCREENS.items():
+            page.set_viewport_size({"width": width, "height": height})
+            found += [(str(path.relative_to(site)), screen, tag) for tag in page.evaluate(too_wide)]
+    assert found == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("screen", SCREENS)
+def test_axe_finds_nothing(visit, site, tmp_path, screen, scheme):
+    from axe_playwright_python.sync_playwright import Axe
+
+    page = visit(KINDS[0], screen, color_scheme=scheme)
+    found = []
+    for number, name in enumerate(KINDS):
+        page.goto(f"{site.as_uri()}/{name}")
+        if name.startswith("search"):
+            page.wait_for_selector(".search .context")
+        page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
+        for last in page.locator(".steps-track button:last-child").all():
+            last.dispatch_event("click")
+        page.screenshot(path=tmp_path / f"{number}.png")
+        for fault in Axe().run(page).response["violations"]:
+            found += [f"{name} {fault['id']}: {node['html'][:120]}" for node in fault["nodes"][:3]]
+    assert not found, "\n".join(found)
+
+
+def test_the_front_page_says_it_all_in_one_screen(visit, expect):
+    page = visit("index.html")
+    for part in (".facts", ".terminal", ".course-map"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    run = recording("02-tools")
+    expect(page.locator(".terminal pre")).to_contain_text(run["answer"])
+    expect(page.locator(".terminal figcaption")).to_contain_text(run["model"])
+
+
+@pytest.mark.parametrize("slug", ["02-tools", "03-loop"])
+def test_the_keyboard_steps_through_the_recorded_run(visit, expect, slug):
+    run, page = recording(slug), visit(f"modules/{slug}.html#step-through-a-run")
+    steps = page.locator(".steps").first
+    expect(steps.locator(".steps-model")).to_contain_text(run["model"])
+    tab_to(page, steps.get_by_role("button", name="Next"))
+    authors = {"system": "Our code", "user": "You", "assistant": "The model", "tool": "Our code"}
+    before = 0
+    for number, request in enumerate(run["requests"], 1):
+        sent = request["messages"]
+        expect(steps.get_by_role("status")).to_contain_text(f"Request {number} of")
+        expect(steps.locator("li .who b:visible")).to_have_text([authors[m["role"]] for m in sent])
+        expect(steps.locator(".badge:visible")).to_have_count(len(sent) - before)
+        expect(steps.locator(".reply:visible")).to_have_count(0)
+        page.keyboard.press("Enter")
+        expect(steps.locator(".reply:visible")).to_contain_text(request["reply"]["content"] or "")
+        page.keyboard.press("ArrowRight")
+        before = len(sent)
+    expect(steps.get_by_role("button", name="Next")).to_be_focused()
+    page.keyboard.press("Home")
+    expect(steps.get_by_role("status")).to_contain_text("Request 1 of")
+
+
+def test_a_clicker_steps_in_full_screen(visit, expect):
+    page = visit("modules/02-tools.html", "projector")
+    page.get_by_role("button", name="Full screen").first.click()
+    expect(page.locator(":fullscreen [data-move='1']")).to_be_focused()
+    page.keyboard.press("PageDown")
+    expect(page.locator(":fullscreen .steps-status")).to_contain_text("Reply 1")
+
+
+def test_without_javascript_the_whole_run_shows_and_answers_fold(visit, expect):
+    run, page = recording("03-loop"), visit("modules/03-loop.html", java_script_enabled=False)
+    steps = page.locator(".steps").first
+    count = sum(len(request["messages"]) + 1 for request in run["requests"])
+    expect(steps.locator(".message:visible")).to_have_count(count)
+    expect(steps.locator("button:visible")).to_have_count(0)
+    answer = page.locator("#todo-1-write-the-loop details")
+    expect(answer.locator("pre")).to_be_hidden()
+    answer.locator("summary").press("Enter")
+    expect(answer.locator("pre")).to_be_visible()
+
+
+def copied(page, block):
+    page.evaluate("addEventListener('copy', (e) => window.copied = e.target.value)")
+    tab_to(page, block.locator(".copybtn"))
+    page.keyboard.press("Enter")
+    return page.evaluate("window.copied")
+
+
+def test_copy_takes_the_command_alone(visit):
+    page = visit("modules/02-tools.html#run-it")
+    block = page.locator("#run-it .highlight-console").first
+    command, *output = block.locator("pre").inner_text().splitlines()
+    assert output
+    assert copied(page, block) == command.removeprefix("$ ")
+
+
+def test_a_link_to_a_starter_shows_it_as_shipped_and_copies_it_whole(visit):
+    page = visit("modules/02-tools.html")
+    page.get_by_role("link", name="code/02-tools/starter/agent.py").first.click()
+    page.wait_for_url("**/agent.py.html")
+    starter = starters.generate(modules.find("02", ROOT))
+    assert copied(page, page.locator(".source")).strip() == starter.strip()
+
+
+def test_search_works_from_disk_by_keyboard(visit, expect):
+    page = visit("index.html")
+    tab_to(page, page.get_by_placeholder("Search"))
+    page.keyboard.type("knitting\n")
+    result = page.locator(".search li:has(a[href*='modules/03-loop'])").first
+    expect(result.locator("mark")).to_have_text("knitting")
+    tab_to(page, result.locator("a"))
+    page.keyboard.press("Enter")
+    expect(page.locator(":target")).to_contain_text("knitting")
+
+
+def test_a_phones_menu_and_diagrams_work_by_keyboard(visit, expect):
+    page = visit("modules/02-tools.html", "phone")
+    link = page.locator(".sidebar-tree a", has_text="03.")
+    expect(link).to_be_hidden()
+    tab_to(page, page.locator("#__navigation"))
+    page.keyboard.press("Enter")
+    tab_to(page, link)
+    page.keyboard.press("Escape")
+    expect(link).to_be_hidden()
+    tab_to(page, page.locator(".enlarge").first)
+    page.keyboard.press("Enter")
+    expect(page.locator(".diagram pre").first).to_have_attribute("tabindex", "0")  # it scrolls
+
+
+def test_a_wide_table_becomes_cards_on_a_phone_alone(visit, expect):
+    page = visit("site/troubleshooting.html#settings", "phone")
+    expect(page.locator("#settings td").nth(2)).to_be_in_viewport(ratio=1)
+    expect(page.locator("#settings thead")).to_be_hidden()
+    page.set_viewport_size({"width": 1440, "height": 900})
+    expect(page.locator("#settings thead")).to_be_visible()
+
+
+def test_next_goes_to_the_next_lesson_and_the_theme_is_kept(visit, expect):
+    page = visit("solutions/02-tools.html", color_scheme="light")
+    page.locator(".theme-toggle:visible").press("Enter")
+    page.locator(".next-page").press("Enter")
+    expect(page.locator("h1")).to_contain_text("03.")
+    expect(page.locator("body")).to_have_attribute("data-theme", "dark")
+    expect(page.locator(".prev-page")).to_contain_text("02.")
+
+
+def test_a_new_page_appears_with_githubs_anchors_and_its_faults_fail_the_build(tmp_path):
+    root, out = tmp_path / "course", tmp_path / "out"
+    for folder in ("agentlab", "site", "scripts"):
+        shutil.copytree(
+            ROOT / folder, root / folder, ignore=shutil.ignore_patterns("*.md", "*.pyc")
+        )
+    (root / "modules").mkdir()
+    (root / "modules" / "00-setup.md").write_text("# 00. Set up\n\nAbout 5 minutes.\n")
+    (root / "site" / "index.md").write_text("# Home\n")
+    (root / ".env").write_text("OPENAI_API_KEY=not-for-the-site")
+    text = (
+        "\ufeff# New\n\n## 1. Run `a_b --wire`, once\n\n## Again\n\n## Again\n\n"
+        "[a](#again-1) [b](gone.md) [c](../modules/00-setup.md#nowhere) [d](../.env)\n"
+    )
+    (root / "site" / "new.md").write_text(text, encoding="utf-8", newline="\r\n")
+    result = build(root, out)
+    assert result.returncode == 1
+    assert result.stderr.count("WARNING") == 3, result.stderr
+    assert all(word in result.stderr for word in ("gone.md", "nowhere", ".env must not"))
+    assert "site/new.html" in Links(out / "index.html").links
+    assert {"#1-run-a_b---wire-once", "#again-1"} <= Links(out / "site" / "new.html").links
+    files = [path for path in out.rglob("*") if path.is_file()]
+    assert not any(b"not-for-the-site" in path.read_bytes() for path in files)
