@@ -22,6 +22,7 @@ SECTIONS = [
 ]
 
 _FENCE = re.compile(r"^ *(?P<ticks>`{3,})(?P<language>.*)\n(?P<body>(?s:.*?))^ *(?P=ticks)$", re.M)
+_LINK = re.compile(r"""(?:\]\(|^\[[^^\]][^\]]*\]: +|\b(?:src|href)=")([^)\s"]+)""")
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,14 @@ def lessons(root: Path = ROOT) -> list[Path]:
     return sorted(root.glob("modules/[0-9][0-9]-*.md"))
 
 
-def blocks(lesson: Path) -> list[Block]:
-    """Return the lesson's fenced blocks."""
-    text, found = _read(lesson), []
+def manual(root: Path = ROOT) -> list[Path]:
+    """Return the pages that are not lessons."""
+    return sorted([*root.glob("README.md"), *root.glob("*/README.md"), *root.glob("site/*.md")])
+
+
+def blocks(page: Path) -> list[Block]:
+    """Return the page's fenced blocks."""
+    text, found = _read(page), []
     for fence in _FENCE.finditer(text):
         before = text[: fence.start()]
         mark = re.search(r"<!--(.*)--> *\n\Z", before)
@@ -66,7 +72,7 @@ def problems(lesson: Path) -> list[str]:
     """Return what is wrong with a lesson, one line for each fault."""
     root = lesson.parent.parent
     code = root / "code" / lesson.stem
-    faults = [*_excerpts(lesson, code, root / "agentlab"), *_links(lesson)]
+    faults = [*_excerpts(lesson, code, root / "agentlab"), *broken_links(lesson)]
     if not lesson.name.startswith("00-"):  # the setup page has no exercise
         faults += [*_shape(lesson), *_answers(lesson, code)]
     return [f"modules/{lesson.name}:{line}: {fault}" for line, fault in sorted(faults)]
@@ -99,7 +105,7 @@ def _answers(lesson: Path, code: Path) -> Iterator[tuple[int, str]]:
         if not any(_is_excerpt(answer, block) for block in folded):
             yield 1, f"The answer to TODO {number} is not in a <details> block:\n{answer}"
     for number in re.findall(r"# TODO (\d+)", solution):
-        if not re.search(rf"^### TODO {number}\b", _prose(lesson), re.M):
+        if not re.search(rf"^### TODO {number}\b", prose(lesson), re.M):
             yield 1, f'There is no heading "### TODO {number}".'
 
 
@@ -114,26 +120,27 @@ def _todos(starter: str, solution: str) -> Iterator[tuple[str, str]]:
 
 
 def _shape(lesson: Path) -> Iterator[tuple[int, str]]:
-    prose = _prose(lesson)
-    opening = prose.partition("\n## ")[0]
+    text = prose(lesson)
+    opening = text.partition("\n## ")[0]
     if not opening.startswith(f"# {lesson.name[:2]}. "):
         yield 1, f'Start with the title, as in "# {lesson.name[:2]}. Give it tools".'
     if not re.search(r"\d+ minutes \(an estimate\)", opening):
         yield 1, 'Give the time under the title, as in "About 25 minutes (an estimate)."'
     if f"code/{lesson.stem}/starter/" not in opening:
         yield 1, "Name the file to edit under the title."
-    headings = [each.strip() for each in re.findall(r"^## ([^:\n]+)", prose, re.M)]
+    headings = [each.strip() for each in re.findall(r"^## ([^:\n]+)", text, re.M)]
     if [each for each in headings if each in SECTIONS] != SECTIONS:
         yield 1, f"The sections must be, in this order: {', '.join(SECTIONS)}"
 
 
-def _links(lesson: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(_prose(lesson).splitlines(), start=1):
-        for target in re.findall(r"\]\(([^)\s]+)", re.sub("`[^`]*`", "", line)):
+def broken_links(page: Path) -> Iterator[tuple[int, str]]:
+    """Yield a line number and a fault for each link or picture that leads nowhere."""
+    for number, line in enumerate(prose(page).splitlines(), start=1):
+        for target in _LINK.findall(re.sub("`[^`]*`", "", line)):
             if re.match(r"[a-z]+:", target):
                 continue
             name, _, anchor = unquote(target).partition("#")
-            path = lesson.parent / name if name else lesson
+            path = page.parent / name if name else page
             if not path.exists():
                 yield number, f"The link to {target} leads nowhere."
             elif anchor and path.suffix == ".md" and anchor not in _anchors(path):
@@ -141,8 +148,10 @@ def _links(lesson: Path) -> Iterator[tuple[int, str]]:
 
 
 def _anchors(page: Path) -> list[str]:
-    headings = re.findall(r"^#+ (.+)", _prose(page), re.M)
-    return [re.sub(r"[^\w -]", "", each.strip().lower()).replace(" ", "-") for each in headings]
+    """Name each heading as GitHub does. A repeated one gets -1, -2 and so on."""
+    headings = re.findall(r"^#+ (.+)", re.sub(r"\]\([^)]*\)", "", prose(page)), re.M)
+    names = [re.sub(r"[^\w -]", "", each.strip().lower()).replace(" ", "-") for each in headings]
+    return [f"{name}-{names[:at].count(name)}".removesuffix("-0") for at, name in enumerate(names)]
 
 
 def _is_excerpt(part: str, whole: str) -> bool:
@@ -155,7 +164,7 @@ def _is_excerpt(part: str, whole: str) -> bool:
     )
 
 
-def _prose(page: Path) -> str:
+def prose(page: Path) -> str:
     """Return the page with its fenced blocks blanked, and every line still at its number."""
     return _FENCE.sub(lambda fence: "\n" * fence[0].count("\n"), _read(page))
 

@@ -1,0 +1,302 @@
+"""Keep the manual true: run its examples, and check its commands, links, errors and timetables."""
+
+import argparse
+import ast
+import inspect
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from functools import cache
+
+import pytest
+
+from agentlab import app, cli, loop, registry, settings, templates
+from agentlab.course import runner, scripted
+from agentlab.room import protocol
+from agentlab.servers.practice.script import find
+from agentlab.wire import exchange, text
+from scripts import lessons
+from tests import transcripts
+
+ROOT = lessons.ROOT
+SITE = ROOT / "site"
+PAGES = [*lessons.manual(), *lessons.lessons()]
+terminal = transcripts.terminal
+
+
+def each_page(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda p: p.relative_to(ROOT).as_posix())
+
+
+def blocks(page, *languages):
+    return [block for block in lessons.blocks(page) if block.language in languages]
+
+
+def each_page_with(*languages):
+    return each_page([page for page in lessons.manual() if blocks(page, *languages)])
+
+
+def tables(page):
+    """Return the page's tables. Each is a list of rows, and a row maps headings to cells."""
+    found = []
+    for table in re.findall(r"(?:^\|.*\n)+", lessons.prose(page), re.M):
+        head, _, *rows = (
+            [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+            for line in table.splitlines()
+        )
+        found.append([dict(zip(head, row, strict=True)) for row in rows])
+    return found
+
+
+def rows_with(heading, page):
+    rows = [row for table in tables(page) for row in table if heading in row]
+    assert rows, f"{page.name} has no table with the column {heading}."
+    return rows
+
+
+@each_page(PAGES)
+def test_every_link_leads_somewhere(page):
+    assert list(lessons.broken_links(page)) == []
+
+
+# Examples
+
+
+@each_page_with("console")
+def test_each_console_block_shows_what_really_happens(page, terminal):
+    for block in blocks(page, "console"):
+        transcripts.replay(page, block, terminal)
+
+
+@each_page_with("python")
+def test_each_python_block_runs(page, terminal):
+    for block in blocks(page, "python"):
+        tree = ast.parse(block.text)
+        if block.mark == "example" or "from transformers" in block.text:  # that needs a download
+            imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)]
+            tree.body = [node for node in imports if node.module.startswith("agentlab")]
+        printed = terminal(shlex.join(["python", "-c", ast.unparse(tree)]), ["y"])
+        assert not re.search("I am a script|I would need a tool|reported an error", printed)
+
+
+@each_page_with("json", "toml", "ini")
+def test_each_example_of_a_file_can_be_read(page, tmp_path, monkeypatch):
+    for block in blocks(page, "json", "toml"):
+        if block.mark != "example":
+            {"json": json, "toml": tomllib}[block.language].loads(block.text)
+    for block in blocks(page, "ini"):
+        (path := tmp_path / f"{block.line}.env").write_text(block.text, encoding="utf-8")
+        monkeypatch.setenv("AGENTLAB_ENV_FILE", str(path))
+        settings.load()
+
+
+def test_the_tool_that_the_manual_adds_is_used(terminal):
+    page = SITE / "tools.md"
+    [source] = [block.text for block in blocks(page, "python") if "@tool" in block.text]
+    [question] = [each for each in lessons.questions(page) if "tax" in each]
+    (folder := settings.workshop_root() / "my_tools").mkdir()
+    (folder / "tax.py").write_text(source, encoding="utf-8")
+    assert "[result] 418.2\n" in terminal(shlex.join(["agentlab", "ask", question]), [])
+
+
+@pytest.mark.parametrize("name", ["teaching.md", "teaching-notes.md", "assistants.md"])
+def test_the_practice_model_plays_each_question_for_a_class(name):
+    assert [each for each in lessons.questions(SITE / name) if not find(each)] == []
+
+
+# Commands
+
+
+@pytest.fixture(scope="module")
+def parser():
+    """The parser that `agentlab` itself builds, caught just before it reads its arguments."""
+
+    def hand_over(self, *args):
+        raise SystemExit(self)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as caught:
+        patch.setattr(cli.console, "prepare", lambda: None)
+        patch.setattr(argparse.ArgumentParser, "parse_args", hand_over)
+        cli.main(["--help"])
+    return caught.value.code
+
+
+def commands_of(parser):
+    groups = [each for each in parser._actions if isinstance(each, argparse._SubParsersAction)]
+    return {name: command for group in groups for name, command in group.choices.items()}
+
+
+def flags_of(parser):
+    shown = [action for action in parser._actions if action.help != argparse.SUPPRESS]
+    return {flag for action in shown for flag in action.option_strings if flag.startswith("--")}
+
+
+def flags_in(words):
+    return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", words))
+
+
+def command_lines(page):
+    """Yield the arguments of each `agentlab` line in the page's shell blocks."""
+    program = r"^ *(?:[A-Z_]+=\S+ +)*(?:\S+ -m |\S*[/\\])?agentlab(?:\.exe)?(?= |$)(.*)"
+    for block in blocks(page, "sh", "powershell"):
+        for line in re.findall(program, block.text.replace("\\\n", " "), re.M):
+            words = shlex.split(line, comments=True)
+            ends = [at for at, word in enumerate(words) if word in (">", "|", "&&", "&")]
+            yield words[: min(ends, default=None)]
+
+
+@each_page(PAGES)
+def test_each_command_line_is_one_that_agentlab_takes(page, parser):
+    for words in command_lines(page):
+        try:
+            parser.parse_args(words)
+        except SystemExit as end:
+            assert end.code == 0, f"agentlab {shlex.join(words)}"
+
+
+@each_page(PAGES)
+def test_each_command_named_in_the_text_exists_with_its_flags(page, parser):
+    commands = commands_of(parser)
+    for name, rest in re.findall(r"`agentlab\s+([a-z][a-z-]*)([^`]*)`", lessons.prose(page)):
+        assert name in commands
+        assert flags_in(rest) <= flags_of(commands[name]), f"agentlab {name}{rest}"
+
+
+def test_the_finished_agent_runs_as_the_manual_starts_it(terminal):
+    lines = [words for page in lessons.manual() for words in command_lines(page)]
+    for words in [words for words in lines if words[:1] in (["ask"], ["chat"], ["chess"])]:
+        command = shlex.join(["agentlab", *words])
+        if "--provider" not in words or "practice" in words:
+            assert not re.search(r"\[error]|I am a script", terminal(command, [])), command
+
+
+def test_each_command_has_a_row_that_leads_to_all_its_flags(parser):
+    references = {}
+    for row in rows_with("Command", SITE / "commands.md"):
+        name, target = re.match(r"\[`([\w-]+)`]\(([^#)]*)", row["Command"]).groups()
+        references[name] = (SITE / (target or "commands.md")).read_text(encoding="utf-8")
+    commands = {"agentlab": parser, **commands_of(parser)}
+    assert references.keys() == commands.keys()
+    missing = [
+        f"{name} {flag}"
+        for name, command in commands.items()
+        for flag in flags_of(command) - flags_in(references[name]) - {"--help"}
+    ]
+    assert missing == []
+
+
+# Errors
+
+
+@cache
+def our_strings():
+    """Return each string in the source, with ... for the fields of an f-string."""
+    found = []
+    for path in [*ROOT.glob("agentlab/**/*.py"), ROOT / "scripts/bootstrap.py"]:
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            if isinstance(node, ast.JoinedStr | ast.Constant) and node not in docstrings:
+                parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+                found.append(
+                    "".join(str(p.value) if isinstance(p, ast.Constant) else "..." for p in parts)
+                )
+    return found
+
+
+def is_among(quote, texts):
+    pattern = re.compile(".*".join(map(re.escape, quote.split("..."))))
+    return any(map(pattern.search, texts))
+
+
+@pytest.mark.parametrize("name", ["troubleshooting.md", "assistants.md"])
+def test_each_quoted_error_is_one_that_really_appears(name, tmp_path):
+    without_venv = [sys.executable, "-I", "-S", "-c", "import agentlab"]
+    pythons = subprocess.run(without_venv, capture_output=True, text=True, cwd=tmp_path).stderr
+    cells = [row["You see"] for row in rows_with("You see", SITE / name)]
+    quotes = [each for cell in cells if cell[0] == "`" for each in re.findall("`([^`]+)`", cell)]
+    assert len(quotes) > 10
+    assert [each for each in quotes if not is_among(each, [pythons, *our_strings()])] == []
+
+
+@pytest.mark.parametrize(
+    "quote", ["Cannot reach the moon", "in .env ... needs a key", "Ask a model"]
+)
+def test_a_quote_that_no_message_has_is_noticed(quote):
+    assert not is_among(quote, our_strings())
+
+
+# Limits, layers and the README
+
+
+def test_the_stated_limits_are_the_codes():
+    def default(function, name):
+        return inspect.signature(function).parameters[name].default
+
+    stated = [row["Limit"].split()[0] for row in rows_with("Limit", SITE / "limits.md")]
+    real = [
+        *(default(runner.check, "timeout"), runner.MEMORY_MB, scripted._MAX_REQUESTS),
+        *(default(loop.act, "max_rounds"), default(loop.act, "tool_timeout")),
+        default(registry.Toolbox, "max_result_chars"),
+        *(exchange._MAX_RETRIES, exchange._MAX_REPLY_BYTES, text.MAX_CALLS, templates.MAX_SIZE),
+        *(app.MAX_BYTES, protocol.MAX_LEARNERS, protocol.MAX_NAME),
+    ]
+    assert stated == [f"{int(limit):,}" for limit in real]
+
+
+def test_no_folder_imports_from_a_later_layer():
+    rows = rows_with("Layer", SITE / "architecture.md")
+    layers = {
+        name: at for at, row in enumerate(rows) for name in re.findall(r"\w+", row["Folders"])
+    }
+    assert layers.keys() == {path.parent.name for path in ROOT.glob("agentlab/*/__init__.py")}
+    for name, layer in layers.items():
+        for path in ROOT.glob(f"agentlab/{name}/**/*.py"):
+            imports = re.findall(
+                r"^ *from agentlab(?:\.(\w+)| import (.+))", path.read_text("utf-8"), re.M
+            )
+            used = re.findall(r"\w+", str(imports))
+            assert [each for each in used if layers.get(each, 0) > layer] == [], path
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(site/([\w-]+)\.md\)", str(rows_with("Page", ROOT / "README.md")))
+    assert sorted([*listed, "index"]) == sorted(path.stem for path in SITE.glob("*.md"))
+
+
+def test_the_readme_gives_each_lessons_minutes():
+    rows = rows_with("Module", ROOT / "README.md")
+    listed = [(re.search(r"modules/(.+)\)", row["Module"])[1], int(row["Minutes"])) for row in rows]
+    assert listed == [(lesson.name, minutes_of(lesson)) for lesson in lessons.lessons()]
+
+
+# The instructor's guide
+
+
+def minutes_of(lesson):
+    return int(re.search(r"(\d+) minutes \(an estimate\)", lessons.prose(lesson))[1])
+
+
+def test_the_run_sheets_add_up_and_agree_with_the_lessons():
+    sheets = [table for table in tables(SITE / "teaching.md") if "Start" in table[0]]
+    lengths = []
+    for *steps, end in sheets:
+        elapsed = 0
+        for step in [*steps, end]:
+            assert step["Start"] == f"{elapsed // 60}:{elapsed % 60:02}", step
+            elapsed += int(step["Minutes"] or 0)
+            for lesson in re.findall(r"\]\((\.\./modules/[^)#]+)", step["What"]):
+                assert int(step["Minutes"]) == minutes_of(SITE / lesson), step
+        lengths.append(elapsed)
+    assert lengths == [90, 210, 480]
+
+
+@pytest.mark.parametrize("lesson", lessons.lessons(), ids=lambda path: path.stem)
+def test_each_module_has_its_teaching_notes(lesson):
+    sections = (SITE / "teaching-notes.md").read_text(encoding="utf-8").split("\n## ")
+    [notes] = [each for each in sections if each.startswith(f"{lesson.name[:2]}. ")]
+    for part in (lesson.name, "```console", "| They may think |", "**Ask:**", "**Answer:**"):
+        assert part in notes
