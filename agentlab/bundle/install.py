@@ -136,7 +136,9 @@ def make_environment(folder: Path, install: dict[str, list[str]]) -> str:
 def copy_model(model: dict[str, Any], sums: dict[str, str], python: str, folder: Path) -> None:
     home = subprocess.check_output([python, "-X", "utf8", "-c", ASK_HOME], cwd=folder)
     path = Path(home.decode().strip(), model["file"])
-    if not path.exists():
+    if path.exists():
+        print(f"Keeping the model that you have: {path}")
+    else:
         print(f"Copying the model to {path.parent}", flush=True)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{path.name}.part")
@@ -147,11 +149,12 @@ def copy_model(model: dict[str, Any], sums: dict[str, str], python: str, folder:
             draft.rename(path)
         finally:
             draft.unlink(missing_ok=True)
+    lines = "AGENTLAB_PROVIDER=builtin\n"
     if model["own"]:  # ours are found without being named
-        setting = f'AGENTLAB_MODEL="{path.as_posix()}"'
-        if (folder / ".env").exists():
-            print(f"To use this model, .env needs the line: {setting}")
-        create(folder / ".env", f"{setting}\n".encode())
+        lines += f'AGENTLAB_MODEL="{path.as_posix()}"\n'
+    create(folder / ".env", lines.encode())
+    if (folder / ".env").read_bytes() != lines.encode():
+        print(f"Your .env was kept. To use this model, it needs:\n{lines}")
 
 
 def works(command: list[str]) -> bool:

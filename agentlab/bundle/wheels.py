@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
-from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
 from agentlab.bundle.systems import System
@@ -91,7 +91,8 @@ class Wheelhouse:
 def _is_whole(wheel: Path) -> bool:
     """An earlier run may have been cut short, or the stick pulled out too soon."""
     try:
+        parse_wheel_filename(wheel.name)
         with zipfile.ZipFile(wheel) as archive:
             return archive.testzip() is None
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except (InvalidWheelFilename, zipfile.BadZipFile, zlib.error, EOFError):
         return False

@@ -39,6 +39,7 @@ def add_to(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> int:
     from agentlab.bundle import assemble
     from agentlab.bundle.systems import SYSTEMS
+    from agentlab.course import files
 
     pythons = _split(args.python)
     if not pythons or not all(re.fullmatch(r"3\.(1[1-9]|[2-9][0-9])", each) for each in pythons):
@@ -50,7 +51,7 @@ def _run(args: argparse.Namespace) -> int:
         site=not args.no_site,
         model=args.model,
     )
-    folder = args.folder.expanduser()
+    folder = files.destination(args.folder)
     size = assemble.write(plan, folder)
     print(console.safe(f"{folder} is ready: {size / 1e6:,.0f} MB. Learners start at README.txt."))
     return 0

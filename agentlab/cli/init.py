@@ -22,7 +22,7 @@ def add_to(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> int:
     from agentlab.course import files
 
-    folder = args.folder.expanduser()
+    folder = files.destination(args.folder)
     written, different = files.lay_out(files.fresh(), folder)
     shown = console.safe(str(folder))
     print(f"Wrote {len(written)} of the course's files in {shown}." if written else "Nothing new.")
@@ -31,5 +31,6 @@ def _run(args: argparse.Namespace) -> int:
         print(*(f"  {name}" for name in different[:_MOST_NAMED]), sep="\n")
         if len(different) > _MOST_NAMED:
             print(f"  and {len(different) - _MOST_NAMED} more")
-    print(f"Next, go to {shown} and open modules/00-setup.md.")
+    go = "" if folder.samefile(".") else f"go to {shown} and "
+    print(f"Next, {go}run `agentlab start`. Then read modules/00-setup.md, from step 2.")
     return 0

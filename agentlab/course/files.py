@@ -3,6 +3,7 @@
 Files are chosen by pattern, so that a key, a backup or a learner's work is left out by default.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -44,6 +45,15 @@ def fresh(root: Path | None = None) -> dict[str, bytes]:
     for module in course:
         files[module.starter.relative_to(root).as_posix()] = starters.generate(module).encode()
     return dict(sorted(files.items()))
+
+
+def destination(typed: Path) -> Path:
+    """Return the full path of a folder to write in. It need not exist yet."""
+    folder = Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111 (Path's raises on ~typo)
+    for place in (folder, *folder.parents):
+        if os.path.isfile(place):  # noqa: PTH113 (Path's raises if it may not look)
+            raise AgentlabError(f"{place} is a file. Name a folder.")
+    return folder
 
 
 def lay_out(files: dict[str, bytes], folder: Path) -> tuple[list[str], list[str]]:
