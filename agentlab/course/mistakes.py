@@ -19,6 +19,12 @@ _VARYING = re.compile(
     re.VERBOSE,
 )
 _SEVERAL = re.compile(r"\.\.\.(?:(?:,| and| or)? ?\.\.\.)+")
+_NOT_BEGUN = re.compile(r"TODO \d+ is not written yet")
+
+
+def is_one(hint: str) -> bool:
+    """Say whether the hint tells of a mistake, and not just of a TODO that is still to do."""
+    return not _NOT_BEGUN.match(hint)
 
 
 def kind(hint: str) -> str:

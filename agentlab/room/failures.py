@@ -21,12 +21,11 @@ _WRITE_HINTS = ("child.py", "hints.py", "runner.py", "scripted.py")
 _ERRORS = {name for name in vars(builtins) if name.endswith(("Error", "Exception"))} | {
     *("JSONDecodeError", "ConnectError", "HTTPStatusError", "ReadTimeout", "StopIteration")
 }
-_NOT_BEGUN = re.compile(r"TODO \d+ is not written yet")
 
 
 def describe(hint: str | None, checkpoint: Path) -> str | None:
     """Return the part of a hint that is safe to send, or None if it tells of no mistake."""
-    if not hint or _NOT_BEGUN.match(hint):
+    if not hint or not mistakes.is_one(hint):
         return None
     # Splitting on a group gives what lies between the phrases at the even places.
     parts = _phrases(checkpoint).split(mistakes.kind(hint))

@@ -1,0 +1,80 @@
+"""`agentlab submit`: put a learner's work in one zip, to hand in."""
+
+import argparse
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from agentlab import console
+from agentlab.cli import Commands
+from agentlab.errors import AgentlabError
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "submit",
+        help="put your work in a zip, to hand in",
+        description="Save your name and the modules that you have started in one zip, and show "
+        "how it will be graded. Nothing is sent, and your .env is never in it.",
+    )
+    parser.add_argument("--name", nargs="+", help="as your instructor knows you")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="(default: agentlab-NAME.zip)")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from agentlab.cli import _learner
+    from agentlab.course import modules
+    from agentlab.grading import archive, grader, submissions
+    from agentlab.grading.work import Exercise
+
+    course = [Exercise(module) for module in modules.require_all()]
+    if not (started := archive.gather(course)):
+        raise AgentlabError(
+            "You have changed no starter yet, so there is nothing to hand in.\n"
+            "If you have, save the file in your editor. To see where you are: agentlab"
+        )
+    name = _checked(" ".join(args.name) if args.name else _ask_name())
+    path = _destination(args.out, name)
+    archive.write(path, name, started)
+
+    # Read back as the instructor will read it, so a file that was left out shows here.
+    handed_in = [each for each in course if each.module.slug in started]
+    [row] = grader.grade([submissions.read([path], course)], handed_in, grader.Limits())
+    width = max(map(len, started))
+    for mark in row.marks:
+        module = mark.exercise.module
+        _learner.show_states(module, mark.verdicts, width)
+        for note in filter(None, [mark.problem, *started[module.slug].notes]):
+            console.paragraph(note)
+    print(console.safe(f"\nSaved {modules.shown(path)}, as {name}."))
+    print("Nothing was sent: hand that file in. After any change, run this again.")
+    return 0
+
+
+def _ask_name() -> str:
+    if sys.stdin.isatty():
+        with suppress(EOFError):
+            return input("Your name, as your instructor knows you: ")
+    raise AgentlabError("The zip needs your name. Add --name and your name.")
+
+
+def _checked(typed: str) -> str:
+    from agentlab.grading import archive, names
+
+    name = names.tidy(typed)
+    if len(name) > archive.MAX_NAME or console.safe(name) != name or not re.search(r"[^\W_]", name):
+        raise AgentlabError(
+            f"A name needs a letter or a digit, no control codes, and at most {archive.MAX_NAME} "
+            "characters. Type it again."
+        )
+    return name
+
+
+def _destination(out: Path | None, name: str) -> Path:
+    plain = re.sub(r"""[\s_<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", name.lower())[:50].strip("-")
+    path = (out or Path()).expanduser().resolve()
+    if path.is_dir():
+        return path / f"agentlab-{plain}.zip"
+    return path if path.suffix.lower() == ".zip" else path.with_name(f"{path.name}.zip")

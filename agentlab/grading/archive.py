@@ -1,0 +1,122 @@
+"""The zip that `agentlab submit` makes: a learner's name, and the starters that they changed."""
+
+import json
+import os
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from agentlab import settings
+from agentlab.course.modules import shown
+from agentlab.errors import AgentlabError
+from agentlab.grading import contents, names, work
+from agentlab.grading.contents import File, Unreadable
+from agentlab.grading.work import Exercise, Work
+
+VERSION = 1
+MANIFEST = "agentlab-submission.json"
+MAX_NAME = 100
+
+_MAX_MANIFEST = 10_000
+_KEY_VARIABLE = re.compile(r"\w*(?:_KEY|_TOKEN|_SECRET)", re.IGNORECASE)
+_SHORTEST_KEY = 16  # shorter ones are stand-ins, such as "ollama", and also ordinary words
+_KEY_SHAPE = re.compile(rb"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)(?=[\w-]*\d)[\w-]{30,}")
+
+
+def gather(course: Sequence[Exercise]) -> dict[str, Work]:
+    """Return the learner's work on each module that they have started."""
+    started = {}
+    for exercise in course:
+        module = exercise.module
+        if not module.starter.is_file():
+            continue
+        with ExitStack() as opened:
+            within = PurePosixPath("code", module.slug, "starter")
+            files = contents.listing(module.starter.parent, opened)
+            files = [replace(each, path=within / each.path) for each in files]
+            found = work.find(files, [exercise]).get(module.slug)
+        if not found:
+            raise AgentlabError(f"{shown(module.starter)} is a link. Put the file itself there.")
+        if found.problem:
+            raise AgentlabError(found.problem)
+        if found.files:
+            started[module.slug] = found
+    return started
+
+
+def write(path: Path, name: str, started: Mapping[str, Work]) -> None:
+    """Save the zip in one step. It replaces only an earlier submission under the same name."""
+    files = {
+        f"code/{slug}/starter/{file}": content
+        for slug, each in started.items()
+        for file, content in each.files.items()
+    }
+    _refuse_keys(files)
+    if path.exists() and _owner(path) != name:
+        raise AgentlabError(
+            f"{shown(path)} exists, and is not an earlier submission of yours.\n"
+            "It is unchanged. Choose another file with --out."
+        )
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(MANIFEST, json.dumps({"version": VERSION, "name": name}) + "\n")
+            for file, content in files.items():
+                archive.writestr(file, content)
+        draft.replace(path)
+    except OSError as error:
+        raise AgentlabError(
+            f"Cannot save {shown(path)}: {error.strerror}. Choose another place with --out."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def names_in(files: Sequence[File]) -> set[str]:
+    """Return the names that learners gave to `agentlab submit`, if it made any of these files."""
+    return {_name_from(file) for file in files if file.path.name == MANIFEST}
+
+
+def _name_from(manifest: File) -> str:
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        saved = json.loads(manifest.read(_MAX_MANIFEST))
+        if saved["version"] > VERSION:
+            raise Unreadable("A newer agentlab made this. Update agentlab, and grade again.")
+        if name := names.tidy(saved["name"])[:MAX_NAME]:
+            return name
+    raise Unreadable(f"{manifest.path} is damaged. Take it out, or ask for a new zip.")
+
+
+def _owner(path: Path) -> str | None:
+    with suppress(Unreadable, ValueError), ExitStack() as opened:
+        if path.is_file():
+            [name] = names_in(contents.listing(path, opened))
+            return name
+    return None
+
+
+def _refuse_keys(files: Mapping[str, bytes]) -> None:
+    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *_names_in_env_file()])
+    values = (settings.get(variable) or "" for variable in variables)
+    keys = [value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_KEY]
+    for file, content in files.items():
+        for number, line in enumerate(content.splitlines(), start=1):
+            if _KEY_SHAPE.search(line) or any(key in line for key in keys):
+                raise AgentlabError(
+                    f"{file}:{number} seems to hold a key, so no zip was made.\n"
+                    "Take the key out of that file. It belongs in .env, which is never handed in."
+                )
+
+
+def _names_in_env_file() -> list[str]:
+    from dotenv import dotenv_values
+
+    path = os.environ.get("AGENTLAB_ENV_FILE") or settings.workshop_root() / ".env"
+    with suppress(OSError, ValueError):  # `settings.get` says what is wrong with it
+        return ["AGENTLAB_API_KEY", *dotenv_values(path, encoding="utf-8-sig")]
+    return ["AGENTLAB_API_KEY"]

@@ -1,0 +1,75 @@
+"""Show the grades in a terminal: a table, what needs a look, and the commonest mistakes."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from agentlab import console
+from agentlab.course import mistakes
+from agentlab.grading.grader import Mark, Row
+
+_WIDEST_NAME = 30
+_MOST_MISTAKES = 5
+
+
+def show(rows: Sequence[Row]) -> None:
+    names = [_cut(one_line(row.submission.name)) for row in rows]
+    width = max(map(_width, ["Learner", *names]))
+    numbers = (mark.exercise.module.number.rjust(3) for mark in rows[0].marks)
+    print(console.paint(f"{'Learner':{width}}  {' '.join(numbers)}  Total", "strong"))
+    for name, row in zip(names, rows, strict=True):
+        total = "?" if row.passed is None else f"{row.passed}/{row.possible}"
+        padding = " " * (width - _width(name))
+        print(f"{name}{padding}  {' '.join(map(_cell, row.marks))}  {total:>5}")
+    print(console.paint("TODOs passed.   - not started   ? could not be graded", "faint"))
+
+
+def show_notes(rows: Sequence[Row], skipped: Sequence[str]) -> None:
+    notes = [f"{row.submission.name}: {note}" for row in rows for note in row.notes]
+    notes += [f"Skipped {name}, which is no folder, zip or Python file." for name in skipped]
+    if notes:
+        print(console.paint("\nNotes", "strong"))
+    for note in notes:
+        console.paragraph(one_line(note))
+
+
+def show_mistakes(rows: Sequence[Row]) -> None:
+    if found := commonest_mistakes(rows):
+        print(console.paint("\nCommonest mistakes", "strong"))
+    for (slug, todo, text), count in found[:_MOST_MISTAKES]:
+        print(f"{count} {'learner' if count == 1 else 'learners'} in {slug}, TODO {todo}")
+        console.paragraph(text)
+
+
+def commonest_mistakes(rows: Sequence[Row]) -> list[tuple[tuple[str, int, str], int]]:
+    """Count only the first failure in a module, since the later ones often follow from it."""
+    counts = Counter(
+        (mark.exercise.module.slug, failed.todo, mistakes.kind(failed.hint))
+        for row in rows
+        for mark in row.marks
+        if (failed := mark.first_failure) and failed.hint and mistakes.is_one(failed.hint)
+    )
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+def one_line(text: str) -> str:
+    return console.safe(" ".join(text.split()))
+
+
+def _cell(mark: Mark) -> str:
+    if mark.problem:
+        return console.paint("  ?", "bad")
+    if not mark.verdicts:
+        return console.paint("  -", "faint")
+    style = "open" if mark.first_failure else "good"
+    return console.paint(f"{mark.passed}/{len(mark.verdicts)}", style)
+
+
+def _cut(name: str) -> str:
+    """Shorten a name in the middle, as the end is often what tells two apart."""
+    return name if len(name) <= _WIDEST_NAME else f"{name[: _WIDEST_NAME - 13]}...{name[-10:]}"
+
+
+def _width(text: str) -> int:
+    spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)
