@@ -39,7 +39,7 @@ def _run(args: argparse.Namespace) -> int:
     if args.address is not None:
         if args.hand_up or args.hand_down or args.leave:
             raise AgentlabError(f"That option takes no address. To join first, run: {_HOW}")
-        _join(args.address, "".join(args.code), name or (seat and seat.name))
+        _join(args.address, "".join(args.code), name or (seat.name if seat else None))
     elif not seat:
         raise AgentlabError(f"You are in no room. To join the one on the projector, run: {_HOW}")
     elif name:

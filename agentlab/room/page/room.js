@@ -1,8 +1,9 @@
 // Asks the room for its summary every second, and draws it. Text from learners only ever becomes
 // a text node, never markup.
 
-const MAX_MODULES = 6; // what fits at a size that the back row can read
-const MAX_HANDS = 6;
+const MAX_MODULES = 5; // what fits at a size that the back row can read
+const MAX_HANDS = 5;
+const LONG_FAILURE = 80; // characters. More than this is set smaller, to leave the table its room.
 
 const byId = (id) => document.getElementById(id);
 let token = localStorage.getItem("token");
@@ -51,9 +52,11 @@ function drawModules({ modules, unchecked }) {
   byId("empty").hidden = !table.hidden;
 
   const others = modules.filter((each) => !shown.includes(each));
+  const elsewhere = others.reduce((sum, each) => sum + size(each), 0);
+  const where = others.length > 1 ? `${others.length} other modules` : others[0]?.slug;
   byId("others").textContent = [
     ...(unchecked ? [`${unchecked} with no check yet`] : []),
-    ...others.map((each) => `${size(each)} in module ${each.slug.slice(0, 2)}`),
+    ...(elsewhere ? [`${elsewhere} in ${where}`] : []),
   ].join(" · ");
 }
 
@@ -61,6 +64,7 @@ function drawFailure(failure) {
   const who = failure && `${failure.count} ${failure.count === 1 ? "learner" : "learners"}`;
   byId("failure-where").textContent = failure ? `${who} on ${place(failure)}` : "";
   byId("failure-text").textContent = failure ? failure.text : "None just now.";
+  byId("failure-text").className = failure?.text.length > LONG_FAILURE ? "long" : "";
 }
 
 function drawHands(hands) {

@@ -1,0 +1,30 @@
+"""A room on loopback, and simulated learners to put in it."""
+
+import threading
+from contextlib import contextmanager
+
+from agentlab.room.learner import Seat
+from agentlab.room.server import RoomServer
+from agentlab.room.state import Room
+
+
+@contextmanager
+def serving(folder, port=0, titles=None):
+    with RoomServer(Room(folder), titles or {"02-tools": "Give it tools"}, port) as server:
+        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def seated(server, name, *results, key=None):
+    seat = Seat(server.address, server.room.code, name, key or name.encode().hex()[:64].zfill(64))
+    seat.ask("join", code=seat.code, name=name)
+    seat.ask("results", results=results)
+    return seat
+
+
+def result(module, marks, failure=None):
+    """`marks` has a + for each TODO that passed, and a - for each that did not."""
+    return {"module": module, "passed": [mark == "+" for mark in marks], "failure": failure}
