@@ -63,11 +63,22 @@ def streaming() -> Iterator[Callable[[str], None]]:
 
     If `answer` then returns the same text, `run` does not print it a second time.
     """
-    _streamed.pieces.clear()
+    new_question()
     try:
         yield _streamed.show
     finally:
         _streamed.end_line()
+
+
+def new_question() -> None:
+    """Forget what was streamed for the last question."""
+    _streamed.pieces.clear()
+
+
+def answer(text: str) -> None:
+    """Show the model's answer, unless it has just been streamed."""
+    if not _streamed.has_shown(text):
+        say("model", text)
 
 
 def safe(text: str) -> str:

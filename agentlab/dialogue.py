@@ -52,7 +52,7 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
     from agentlab import concurrency, llm
     from agentlab.wire import faults
 
-    console._streamed.pieces.clear()
+    console.new_question()
     try:
         reply = answer(question)
         reply = concurrency.wait_for(reply)
@@ -76,8 +76,7 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         if reply is None:
             console.error("Your function returned None. Is a `return` missing?")
             return False
-        if not console._streamed.has_shown(str(reply)):
-            console.say("model", str(reply))
+        console.answer(str(reply))
         return True
     return False
 

@@ -243,3 +243,10 @@ def test_one_server_answers_over_http():
     assert good.json()["model"] == "practice-scripted"
     assert good.json()["choices"][0]["finish_reason"] == "tool_calls"
     assert bad.status_code == 400
+
+
+def test_text_sent_as_parts_is_the_same_question():
+    parts = [{"type": "text", "text": "Who speaks "}, {"type": "text", "text": "in S03?"}]
+    assert play(parts)[0] == play("Who speaks in S03?")[0]
+    with pytest.raises(Refusal, match="expected a string"):
+        play([{"id": "S03"}])

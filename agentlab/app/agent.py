@@ -5,15 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agentlab import llm
+from agentlab import llm, prompts
 from agentlab.app.question import Question
 from agentlab.loop import aact
 from agentlab.registry import Toolbox
 from agentlab.settings import Thinking
 
 Json = dict[str, Any]
-
-_SYSTEM = "You are the assistant for the Lumen AI Summit."
 
 
 @dataclass(frozen=True)
@@ -24,11 +22,11 @@ class Mode:
 
 
 MODES = {  # each is the endpoint /api/NAME
-    "chat": Mode(_SYSTEM),
+    "chat": Mode(prompts.PLAIN),
     "thinking": Mode(thinking="full"),
     "low_effort": Mode(thinking="low"),
     "non_thinking": Mode(thinking="off"),
-    "tool_call": Mode(f"{_SYSTEM} Use the tools to look up facts.", uses_tools=True),
+    "tool_call": Mode(prompts.WITH_TOOLS, uses_tools=True),
 }
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from agentlab import console
+from agentlab import console, prompts
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ Message = dict[str, Any]
 
 BUDGET = 12_000
 
-_SYSTEM = "You are the assistant for the Lumen AI Summit."
 _STOPS = {
     "max_rounds": "The model used up its rounds of tools, so the answer may be incomplete.",
     "repeated": "The model kept repeating its calls, so the answer may be incomplete.",
@@ -23,15 +22,19 @@ _STOPS = {
 }
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_tools_option(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--tools",
-        action="append",
+        action="extend",
+        type=lambda names: filter(str.strip, names.split(",")),
         default=[],
         metavar="NAMES",
-        help="sets or single tools, with commas between, or all, or none "
-        "(default: conference and my_tools)",
+        help=f"sets or single tools, with commas between, or all, or none (default: {default})",
     )
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_tools_option(parser, default="conference and my_tools")
     parser.add_argument("--provider", help="such as practice or ollama (default: as in .env)")
     parser.add_argument("--model", help="the model's name (default: as in .env)")
     parser.add_argument(
@@ -52,11 +55,11 @@ class Conversation:
         from agentlab import catalog
 
         console.prepare(args.wire)
-        self._tools = catalog.load(*filter(str.strip, ",".join(args.tools).split(",")))
+        self._tools = catalog.load(*args.tools)
         self._options: Options = {"provider": args.provider, "model": args.model}
         self._thinking = args.thinking
         self._budget = budget
-        system = _SYSTEM + (" Use the tools to look up facts." if self._tools.schemas else "")
+        system = prompts.WITH_TOOLS if self._tools.schemas else prompts.PLAIN
         self.messages = list(saved) or [{"role": "system", "content": system}]
         self._sent = self.messages.copy()  # the part that the model still gets to see
 

@@ -6,16 +6,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentlab import console
+from agentlab import console, prompts
 from agentlab.cli import Commands
-from agentlab.cli._conversation import _SYSTEM
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
     from agentlab.evals.cases import Case
     from agentlab.evals.results import Results, Trial
 
-_PROMPT = f"{_SYSTEM} Use the tools to look up facts."  # as in `agentlab ask`
 _MAX_REPEATS = 20
 
 
@@ -56,7 +54,7 @@ def _run(args: argparse.Namespace) -> int:
         return 0
     box = runner.vague(tools.TOOLBOX) if args.vague else tools.TOOLBOX
     agent = runner.Agent(
-        _PROMPT, box, {"provider": args.provider, "model": args.model}, args.thinking
+        prompts.WITH_TOOLS, box, {"provider": args.provider, "model": args.model}, args.thinking
     )
     setup = runner.describe(agent, cases, args.repeats)
     half = f"The {args.split} half" if args.split else "Both halves"

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 
 from agentlab import console
 from agentlab.cli import Commands
+from agentlab.cli._conversation import add_tools_option
 
 
 def add_to(commands: Commands) -> None:
@@ -16,13 +17,7 @@ def add_to(commands: Commands) -> None:
         description="Serve tools over the Model Context Protocol, on standard input and output. "
         "Tools that need approval are left out.",
     )
-    parser.add_argument(
-        "--tools",
-        action="append",
-        default=[],
-        metavar="NAMES",
-        help="sets or single tools, as for `agentlab ask` (default: all)",
-    )
+    add_tools_option(parser, default="all")
     parser.set_defaults(run=_run)
 
 
@@ -30,7 +25,7 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab import catalog
 
     with redirect_stdout(sys.stderr):  # a file in my_tools/ may print as it loads
-        toolbox = catalog.load(*filter(str.strip, ",".join(args.tools or ["all"]).split(",")))
+        toolbox = catalog.load(*args.tools or ["all"])
 
     from agentlab.mcp import serve
 

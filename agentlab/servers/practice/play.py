@@ -18,6 +18,8 @@ it misc some something stuff the thing things this todo tool useful various"""
 
 def respond(request: Json) -> Json:
     """Return the assistant's next message, or raise Refusal if the request is malformed."""
+    if isinstance(request.get("messages"), list):
+        request = request | {"messages": list(map(_parts_joined, request["messages"]))}
     rules.check(request)
     messages = request["messages"]
     reply = _next_step(request)
@@ -98,6 +100,21 @@ def _rounds(messages: list[Json]) -> list[Round]:
             results = {m["tool_call_id"]: m["content"] for m in messages[index + 1 :][: len(calls)]}
             rounds.append([(c["function"]["name"], _parse(results[c["id"]])) for c in calls])
     return rounds
+
+
+def _parts_joined(message: Any) -> Any:
+    """Some clients send their text as a list of parts."""
+    match message:
+        case {"content": [_, *_] as parts} if all(map(_is_text_part, parts)):
+            return message | {"content": "".join(part["text"] for part in parts)}
+    return message
+
+
+def _is_text_part(part: object) -> bool:
+    match part:
+        case {"type": "text", "text": str()}:
+            return True
+    return False
 
 
 def _parse(content: str) -> Any:
