@@ -37,12 +37,11 @@ def init(monkeypatch, capsys):
     return run
 
 
-def test_a_copy_has_every_file_of_the_repository_but_its_ci(course):
+def test_a_copy_has_every_file_of_the_repository(course):
     if not ((ROOT / ".git").exists() and shutil.which("git")):
         pytest.skip("This is not a clone.")
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT).decode().split("\0")
-    wanted = {name for name in tracked if name and not name.startswith((".ci/", ".github/"))}
-    assert {name for name in wanted - course.keys() if (ROOT / name).exists()} == set()
+    assert [name for name in tracked if name not in course and (ROOT / name).is_file()] == []
 
 
 def test_a_copy_has_none_of_a_learners_work_keys_or_litter(course, tmp_path):

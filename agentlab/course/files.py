@@ -14,6 +14,7 @@ from agentlab.errors import AgentlabError
 _SINGLE = (
     *(".devcontainer/devcontainer.json", ".env.example", ".gitattributes", ".gitignore"),
     *("LICENSE", "Makefile", "README.md", "pyproject.toml", "my_tools/README.md"),
+    *(".ci/run", ".github/workflows/pages.yml", ".github/workflows/test.yml"),  # the manual's links
 )
 _PATTERNS = (
     *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/*.toml", "code/*/solution/**/*"),
