@@ -62,7 +62,7 @@ def load() -> Conference:
     """Return the conference as the files have it now. A broken file raises AgentlabError."""
     folder = settings.workshop_root() / "data"
     if not (folder / "sessions.json").exists():
-        folder = Path(__file__).resolve().parent.parent / "data"
+        folder = settings.course_source() / "data"
     sessions_file, speakers_file, venue_file = (
         folder / f"{name}.json" for name in ("sessions", "speakers", "venue")
     )
