@@ -20,7 +20,10 @@ _CONTEXT = (
     r"|reduce the length|exceeds the maximum number of tokens|no user query found"
 )
 _CREDIT = r"insufficient[ _](quota|balance|credits?|funds)|credit balance"
-_KEY = r"(invalid|incorrect|valid)[ _](x-)?api[ _-]key|api[ _]key[ _](not valid|invalid)"
+_KEY = (
+    r"(invalid|incorrect|valid)[ _](x-)?api[ _-]key|api[ _]key[ _](not valid|invalid)"
+    r"|no_db_connection"  # LiteLLM, with no database in which to look up an unknown key
+)
 _NO_TOOLS = (
     r"(not support|no endpoints found that support) (tool|function)"
     r"|tool(s| use| calling)`? (is|are) not supported|--enable-auto-tool-choice|--jinja"
@@ -37,6 +40,7 @@ class Fault(LLMError):
     transient = False
     wait: float | None = None  # how long the server asked us to wait
     status = 0
+    refused = False  # the key or the account is at fault
     words = ""  # what the server itself said
 
 
@@ -86,6 +90,7 @@ def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     problem, transient = _diagnose(status, clues, is_page, server)
     fault = _fault(server, problem, words, transient, source=f"It said (HTTP {status})")
     fault.status = status
+    fault.refused = status in (401, 402, 403) or bool(re.search(_KEY, clues, re.IGNORECASE))
     fault.wait = 0 if "tool_use_failed" in clues else _asked_wait(response.headers, text)
     return fault
 

@@ -11,6 +11,8 @@ from agentlab.wire import clients, faults
 from agentlab.wire.providers import PROVIDERS
 from agentlab.wire.server import Server
 
+_NAME_IT = "Set AGENTLAB_MODEL in .env to the model's name."
+
 _resolved: dict[tuple[str, str], str] = {}
 
 
@@ -32,6 +34,11 @@ def resolve(server: Server) -> Server:
             _resolved[key] = _match(server, list(_listing(server)))
         except faults.Fault as fault:
             if not server.model:
+                if (
+                    _keeps_no_list(fault)
+                    and (found := _unlisted(server, fault)).state == "no_model"
+                ):
+                    raise LLMError(found.detail) from None
                 raise
             if fault.transient or not fault.status:
                 return server  # the chat request will wait for it, or explain what is wrong
@@ -47,7 +54,7 @@ def health(server: Server) -> Health:
     except faults.Fault as fault:
         if fault.status == 503 and "loading" in fault.words.lower():
             return Health("loading", f"A model is loading on {server.place}.")
-        return Health("refused" if fault.status in (401, 402, 403) else "unreachable", str(fault))
+        return _unlisted(server, fault) if _keeps_no_list(fault) else _failed(fault)
     except LLMError as error:
         return Health("no_model", str(error))
     if states.get(server.model) in ("loading", "downloading"):
@@ -62,6 +69,35 @@ def health(server: Server) -> Health:
             "no_model", f"{server.place} does not list {server.model!r}. Check AGENTLAB_MODEL."
         )
     return Health("ready", server.label)
+
+
+def _failed(fault: faults.Fault) -> Health:
+    return Health("refused" if fault.refused else "unreachable", str(fault))
+
+
+def _keeps_no_list(fault: faults.Fault) -> bool:
+    """Something answered, and it is neither busy nor refusing the key."""
+    return bool(fault.status) and not (fault.transient or fault.refused)
+
+
+def _unlisted(server: Server, no_list: faults.Fault) -> Health:
+    """Knock with an empty request. A chat service rejects it as invalid, and runs no model."""
+    try:
+        response = clients.client_for(server).post(
+            f"{server.base_url}/chat/completions", json={}, headers=server.headers, timeout=10
+        )
+    except httpx.HTTPError as error:
+        return _failed(faults.from_httpx(error, server))
+    fault = faults.from_response(response, response.text, server)
+    if fault.refused:
+        return _failed(fault)
+    # A simple server trips over the missing fields, or answers all the same.
+    chats = response.status_code in (400, 422, 500) or '"choices"' in response.text
+    if not chats or response.text.lstrip().startswith("<"):
+        return _failed(no_list)
+    if not server.model:
+        return Health("no_model", f"There is no list of models on {server.place}. {_NAME_IT}")
+    return Health("ready", f"{server.label} (it lists no models, so the name is unchecked)")
 
 
 def _needs_lookup(server: Server) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from agentlab import llm
-from tests.wire.fake import KEY, Raw, refusal
+from tests.wire.fake import KEY, Raw, refusal, whole
 
 NAMES = ("granite:latest", "granite:8b", "Qwen3-4B", "qwen3-4b-instruct", "smollm2")
 
@@ -67,8 +67,9 @@ def listing(name, state=None):
         ("llamacpp", refusal(503, "Loading model", code=503), "loading"),
         ("ollama", Raw({"data": None}), "no_model"),
         ("ollama", listing("other"), "no_model"),
-        ("lmstudio", Raw({"error": "Unexpected endpoint"}), "unreachable"),
-        ("vllm", Raw("<html>Sign in</html>"), "unreachable"),
+        ("vllm", refusal(502, "Bad gateway"), "unreachable"),
+        ("custom", refusal(400, "No connected db.", type="no_db_connection"), "refused"),
+        ("gemini", refusal(400, "API key not valid."), "refused"),
         ("openai", refusal(401, "Wrong key"), "refused"),
         ("openai", listing("m-mini"), "no_model"),
         ("anthropic", listing("m-20251001"), "ready"),
@@ -80,6 +81,37 @@ def test_health(fake, provider, models, state):
     fake.models = models
     assert llm.health(provider=provider, base_url=fake.url, model="m").state == state
     assert fake.requests == []
+
+
+NOT_FOUND, PAGE = Raw("Not found", 404), Raw("<html>Sign in</html>")
+UNEXPECTED = Raw({"error": "Unexpected endpoint"})
+
+
+@pytest.mark.parametrize(
+    ("models", "chat", "state"),
+    [
+        (NOT_FOUND, refusal(400, "messages is required"), "ready"),
+        (Raw("", 405), Raw({"detail": [{"msg": "Field required"}]}, 422), "ready"),
+        (Raw("<html>Unsupported method</html>", 501), refusal(500, "KeyError"), "ready"),
+        (PAGE, whole(), "ready"),
+        (NOT_FOUND, refusal(401, "Wrong key"), "refused"),
+        (NOT_FOUND, NOT_FOUND, "unreachable"),
+        (NOT_FOUND, Raw("<html>Bad request</html>", 400), "unreachable"),
+        (UNEXPECTED, UNEXPECTED, "unreachable"),
+        (PAGE, PAGE, "unreachable"),
+    ],
+)
+def test_health_of_a_server_with_no_list_goes_by_its_chat_service(fake, models, chat, state):
+    fake.says(chat).models = models
+    assert llm.health(base_url=fake.url, model="m").state == state
+    assert fake.requests == [{}]  # no question, so no cost
+
+
+def test_a_server_with_no_list_needs_a_name(fake):
+    fake.says(refusal(400, "messages is required")).models = NOT_FOUND
+    assert llm.health(base_url=fake.url).state == "no_model"
+    with pytest.raises(llm.LLMError, match=r"no list of models.*Set AGENTLAB_MODEL"):
+        llm.connect(base_url=fake.url)
 
 
 def test_anthropic_lists_models_only_for_its_own_headers(fake):
