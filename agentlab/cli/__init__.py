@@ -24,13 +24,16 @@ _GROUPS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     console.prepare()
-    args = _parse(sys.argv[1:] if argv is None else argv)
     try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
         exit_code = int(args.run(args))
         sys.stdout.flush()
         return exit_code
     except AgentlabError as error:
         console.error(str(error))
+        return 2
+    except ModuleNotFoundError as error:
+        console.error(f"The install is incomplete: {error}.\nFor the fix, run: agentlab doctor")
         return 2
     except BrokenPipeError:  # the output went to something like `head`, which has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -59,13 +62,18 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser.set_defaults(run=_overview_of_progress)
     commands = parser.add_subparsers(prog="agentlab", metavar="COMMAND", help=argparse.SUPPRESS)
     # Every command loads all of these files, so each imports its heavy parts only when run.
-    for file in pkgutil.iter_modules(__path__):
-        if not file.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{file.name}").add_to(commands)
+    files = [file.name for file in pkgutil.iter_modules(__path__) if file.name[0] != "_"]
+    if words and words[0] == "doctor":  # it must run even when the others cannot load
+        files = ["doctor"]
+    for name in files:
+        importlib.import_module(f"{__name__}.{name}").add_to(commands)
     parser.epilog = _grouped(commands)
+    if words and words[0] == "help":
+        words = [*words[1:2], "--help"]
     if words and not words[0].startswith("-") and words[0] not in commands.choices:
         close = difflib.get_close_matches(words[0].lower(), commands.choices, n=1)
-        advice = f"Did you mean: agentlab {close[0]}" if close else "For a list: agentlab --help"
+        otherwise = "For your progress: agentlab    For a list: agentlab --help"
+        advice = f"Did you mean: agentlab {close[0]}" if close else otherwise
         parser.error(f"there is no command {words[0]!r}.\n{advice}")
     return parser.parse_args(words)
 
