@@ -15,7 +15,7 @@ from agentlab.course.saves import Saves
 from agentlab.errors import AgentlabError
 
 _POLL_SECONDS = 0.15
-_COMMANDS = {"h": "hint", "d": "diff"}
+_COMMANDS = {"h": "hint", "hint": "hint", "d": "diff", "diff": "diff"}
 
 
 class Watch:
@@ -69,10 +69,10 @@ class Watch:
             word = self.typed.get()
             if word in ("q", "quit", "exit"):
                 return False
-            if word[:1] not in _COMMANDS:
+            if word not in _COMMANDS:  # whole words only: "done" must not show the answers
                 return True
             console.clear()
-            if main([_COMMANDS[word[0]], self.module.slug]) == 130:  # Ctrl+C
+            if main([_COMMANDS[word], self.module.slug]) == 130:  # Ctrl+C
                 return False
             self._prompt()
 

@@ -47,6 +47,7 @@ def _back_up(module: Module) -> Path:
     content, earlier = module.starter.read_bytes(), of(module)
     newest = max(earlier, default=0)
     if earlier and earlier[newest].read_bytes() == content:
+        earlier[newest].touch()  # `restore` goes by the time to find the module last backed up
         return earlier[newest]
     backup = _folder(module) / f"agent-{newest + 1}.py"
     backup.parent.mkdir(parents=True, exist_ok=True)

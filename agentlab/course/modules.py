@@ -20,8 +20,8 @@ class Module:
     @property
     def title(self) -> str:
         """The lesson's first heading, or the slug if there is none."""
-        text = self.lesson.read_text(encoding="utf-8-sig") if self.lesson.is_file() else ""
-        heading = re.search("^# +(.+)", text, re.MULTILINE)
+        content = self.lesson.read_bytes() if self.lesson.is_file() else b""
+        heading = re.search("^# +(.+)", content.decode("utf-8-sig", "replace"), re.MULTILINE)
         return heading[1].strip() if heading else self.slug
 
     @property

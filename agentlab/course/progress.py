@@ -127,5 +127,7 @@ def _parse(data: storage.Json) -> Progress:
         numbers = [record.todos, *record.passed, *record.hints.values()]
         if not all(type(number) is int and number >= 0 for number in numbers):
             raise ValueError(f"{slug!r} holds something other than whole numbers")
+        if len(record.passed) != len({n for n in record.passed if 1 <= n <= record.todos}):
+            raise ValueError(f"{slug!r} passes a TODO twice, or one that it does not have")
         progress.modules[slug] = record
     return progress
