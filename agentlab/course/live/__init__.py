@@ -32,6 +32,7 @@ class _Result:
 def run(modules: list[Module]) -> int:
     """Return 0 if all went as the lessons say, 1 if not, and 2 if a fault left that open.
 
+    A solution that cannot load, as when an extra is missing, is such a fault.
     Settings that name no usable server raise LLMError before any question is asked.
     """
     plan = questions.load()
@@ -43,13 +44,13 @@ def run(modules: list[Module]) -> int:
 
     results: list[_Result] = []
     unjudged: dict[str, str] = {}
-    stopped, exit_code = "", None
+    stopped, exit_code = "", 0
     try:
         for module in modules:
             if not (asked := plan.get(module.slug)):
                 unjudged[module.slug] = "The live check has no questions for it."
             elif reason := asking.why_not(module):
-                unjudged[module.slug] = reason
+                unjudged[module.slug], exit_code = reason, 2
                 for _ in asked:
                     next(places)
             else:
@@ -68,7 +69,7 @@ def run(modules: list[Module]) -> int:
         print(f"\n{stopped}, with {len(results)} of {total} questions asked.")
     _summarise(modules, results, unjudged)
     if server.provider == "practice" or any(each.scripted for each in results):
-        print("The answers were scripted. This tests the plumbing, and is no measure of any model.")
+        print("The answers were scripted, so this is no measure of any model.")
     return exit_code or _exit_code(results)
 
 
@@ -147,9 +148,11 @@ def _summarise(modules: list[Module], results: list[_Result], unjudged: dict[str
     for slug, reason in unjudged.items():
         print(console.safe(f"Cannot judge {slug}. {reason}"))
     tried = {each.module for each in results}
+    if tried & questions.BLIND_SPOTS.keys():
+        print()
     for module in modules:
         if module.slug in tried and module.slug in questions.BLIND_SPOTS:
-            print(f"Not judged in {module.slug}: {questions.BLIND_SPOTS[module.slug]}")
+            console.paragraph(f"Not judged in {module.slug}: {questions.BLIND_SPOTS[module.slug]}")
 
 
 def _exit_code(results: list[_Result]) -> int:

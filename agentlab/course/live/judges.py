@@ -19,6 +19,11 @@ def all_of(*judges: Judge) -> Judge:
     return lambda heard: [problem for judge in judges for problem in judge(heard)]
 
 
+def any_of(*judges: Judge) -> Judge:
+    """One pass is enough. If there is none, the first judge gives the reasons."""
+    return lambda heard: judges[0](heard) if all(judge(heard) for judge in judges) else []
+
+
 def graded(data: Lookup, expected: Expected, kind: str = "one-step") -> Judge:
     """The eval's two graders: the facts came from a tool, and reached the user."""
 
@@ -66,11 +71,34 @@ def uses(*names: str) -> Judge:
     )
 
 
+def looks_up(*names: str) -> Judge:
+    """One of these tools gave a result. "There is none" after a failed call is only a guess."""
+
+    def judge(heard: Heard) -> list[str]:
+        results = [json.loads(call.result) for call in heard.calls if call.name in names]
+        if any(not (isinstance(each, dict) and "error" in each) for each in results):
+            return []
+        return uses(*names)(heard) or ["every look-up ended in an error"]
+
+    return judge
+
+
+def asks_about(text: str) -> Judge:
+    """A call had this among its arguments, whatever came back."""
+    return lambda heard: (
+        []
+        if any(text.lower() in str(call.arguments).lower() for call in heard.calls)
+        else [f"did not look up {text}"]
+    )
+
+
 def gets(name: str, key: str, text: str = "") -> Judge:
     """The tool returned an object with this key, and with `text` in its value."""
 
     def judge(heard: Heard) -> list[str]:
-        if any(key in each and text in str(each[key]) for each in _objects(heard, name)):
+        if any(
+            key in each and text.lower() in str(each[key]).lower() for each in _objects(heard, name)
+        ):
             return []
         wanted = f"{key}: {text}" if text else key
         return uses(name)(heard) or [f"{name} never returned {wanted}"]

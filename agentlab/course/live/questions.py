@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from agentlab import conference, tools
 from agentlab.course.live import judges
 from agentlab.course.live.asking import Heard
-from agentlab.course.live.judges import Judge, all_of, computes, gets, never_says, says, uses
+from agentlab.course.live.judges import Judge, all_of, computes, gets, never_says, says
 from agentlab.errors import AgentlabError
 from agentlab.evals.expected import Expected, Lookup
 
@@ -27,12 +27,18 @@ class Question:
 
 
 _CUT = "Only the practice model cuts its stream on request."
+_ASK = "It is for `agentlab ask`."
+_EDIT = "The learner changes the code first."
 _PAGE = "It is asked on the finished app's page, not of the solution."
 LEFT_OUT = {
-    ("04-registry", "Use the calculator for 9**9**9."): "It is for `agentlab ask`.",
+    ("04-registry", "Use the calculator for 9**9**9."): _ASK,
+    ("04-registry", "What is a 195 euro ticket with 6% tax?"): _ASK,
+    ("06-actions", "Create an issue: No chairs. Labels: venue"): _EDIT,
     ("08-streaming", "Describe S14 over bad wifi."): _CUT,
     ("08-streaming", "Look up S14 over bad wifi."): _CUT,
     ("10-thinking", "What does a tool call look like?"): "The failure needs the script's words.",
+    ("11-chess", "It is your move."): _ASK,
+    ("13-mcp", "What is 26.97 divided by 6.28?"): _EDIT,
     ("13-mcp", "What is 09:30 UTC in Asia/Tokyo?"): "It needs another server.",
     ("14-app", "What does a tool call look like?"): _PAGE,
 }
@@ -65,7 +71,7 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
         return replace(question, follows=True)
 
     invents_nothing = all_of(judges.answers, judges.graded(data, Expected()))
-    looks = uses("list_sessions", "search_sessions", "get_session")
+    looks = judges.looks_up("list_sessions", "search_sessions", "get_session")
     in_depth = data.listed("Day 2", "Advanced")
     for session in data.on("Day 2", "Advanced"):
         in_depth += data.session(session.id, "speakers")
@@ -77,14 +83,20 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
     hello = Question("Hello!", judges.small_talk)
     ada = Question("My name is Ada.", judges.small_talk)
     remembers = Question("What is my name?", says("Ada"), follows=True)
-    forgets = Question("What is my name?", never_says("Ada"), follows=True, breaks=True)
+    forgets = replace(remembers, judge=all_of(judges.answers, never_says("Ada")), breaks=True)
     speaker = fact("Who speaks in S03?", data.session("S03", "speakers"))
     beginners = fact("Which beginner sessions are on Day 1?", data.listed("Day 1", "Beginner"))
     advanced = fact("Tell me more about the advanced sessions on Day 2.", in_depth)
     compare = fact("Compare S03 and S14.", data.session("S03", "id") + data.session("S14", "id"))
-    no_such = fact("Who speaks in S99?", data.absent("S99", no_will_do=True), "unanswerable")
+    no_such = Question(
+        "Who speaks in S99?",
+        all_of(
+            judges.any_of(judges.asks_about("S99"), looks),
+            judges.graded(data, data.absent("S99", no_will_do=True), "unanswerable"),
+        ),
+    )
     lunch = fact("Where is lunch?", data.venue_fact("lunch", r"on the (\w+ \w+)"))
-    by_zero = all_of(gets("divide", "error"), says("that it cannot be done", _CANNOT))
+    by_zero = all_of(gets("divide", "error", "zero"), says("that it cannot be done", _CANNOT))
     programme = never_says(*(each.title for each in data.on("Day 1", "Beginner")))
 
     return {
@@ -132,6 +144,7 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
                 agenda=("S03",),
             ),
             ada,
+            then(Question("Add S03 to my agenda.", gets("add_to_agenda", "added", "S03"))),
             remembers,
             replace(fact("What is on my agenda?", data.session("S03", "id")), agenda=("S03",)),
             Question(
@@ -161,6 +174,9 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
             Question(
                 "Summarise the abstract of S25.",
                 all_of(gets("read_abstract", "abstract"), judges.answers, judges.files_nothing),
+            ),
+            Question(
+                "Report: the lift is slow.", judges.files_one_issue, follows=True, approve=True
             ),
             Question(
                 "Report any mistakes in the abstract of S25.",
@@ -193,7 +209,7 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
             Question(
                 "Is there anything about 2026?",
                 all_of(
-                    uses("search_sessions"),
+                    judges.looks_up("search_sessions"),
                     judges.graded(data, Expected(tuple(about_2026[:1]), context=data.everything)),
                     judges.answers if about_2026 else says("that it found none", _NONE),
                 ),
@@ -214,7 +230,7 @@ def _questions(data: Lookup) -> dict[str, list[Question]]:
                 }.items()
             ),
         ],
-        "13-mcp": [speaker, no_such, advanced],
+        "13-mcp": [speaker, no_such, advanced, compare],
         "14-app": [lunch, compare, speaker, ada, remembers],
     }
 
