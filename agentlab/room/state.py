@@ -75,7 +75,9 @@ class Room:
         self.token: str = saved.get("token") or secrets.token_urlsafe(24)
         self.port: int = saved.get("port", protocol.PORT)
         self._folder = folder
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # for the two dicts, and never held while saving
+        self._turns = [threading.Lock() for _ in range(64)]
+        self._arriving: dict[str, Learner] = {}
         self._learners = {path.stem: _load(path) for path in folder.glob("learners/*.json")}
 
     def open_on(self, port: int) -> None:
@@ -92,18 +94,27 @@ class Room:
         if not secrets.compare_digest(protocol.code(code), self.code):
             raise Refusal("That is not this room's join code. Look at the projector again.", 403)
         id, wanted = _id_of(key), protocol.name(name)
-        with self._lock:
+        with self._turn_of(id):
             known = self._learners.get(id)
             if known and known.name == wanted:
                 return known
-            if not known and len(self._learners) >= protocol.MAX_LEARNERS:
+            try:
+                return self._save(self._numbered(replace(known or Learner(id, ""), name=wanted)))
+            finally:
+                with self._lock:
+                    self._arriving.pop(id, None)
+
+    def _numbered(self, learner: Learner) -> Learner:
+        """Give the learner a label that nobody else has, and hold it until they are saved."""
+        with self._lock:
+            others = self._learners | self._arriving
+            if not others.pop(learner.id, None) and len(others) >= protocol.MAX_LEARNERS:
                 full = f"The room is full: it takes {protocol.MAX_LEARNERS}. Tell the instructor."
                 raise Refusal(full, 409)
-            taken = {_plain(each.label) for each in self._learners.values() if each.id != id}
-            learner = replace(known or Learner(id, wanted), name=wanted, number=1)
-            while _plain(learner.label) in taken:
-                learner = replace(learner, number=learner.number + 1)
-            return self._save(learner)
+            taken = {_plain(each.label) for each in others.values()}
+            numbered = (replace(learner, number=number) for number in itertools.count(1))
+            self._arriving[learner.id] = next(n for n in numbered if _plain(n.label) not in taken)
+            return self._arriving[learner.id]
 
     def find(self, key: object) -> Learner:
         if learner := self._learners.get(_id_of(key)):
@@ -111,32 +122,38 @@ class Room:
         raise Refusal("This room does not know you. Join with the code on the projector.", 403)
 
     def record(self, key: object, results: object) -> Learner:
-        with self._lock:
+        with self._turn_of(_id_of(key)):
             return self._save(replace(self.find(key), results=protocol.results(results)))
 
     def set_hand(self, key: object, up: object) -> Learner:
         if not isinstance(up, bool):
             raise Refusal('"up" must be true or false.')
-        with self._lock:
+        with self._turn_of(_id_of(key)):
             learner = self.find(key)
             since = learner.hand_up_since or time.time()  # to ask twice keeps one's place
             return self._save(replace(learner, hand_up_since=since if up else None))
 
     def clear_hand(self, id: object) -> None:
-        with self._lock:
+        with self._turn_of(str(id)):
             if learner := self._learners.get(str(id)):
                 self._save(replace(learner, hand_up_since=None))
 
     def leave(self, key: object) -> Learner:
-        with self._lock:
+        with self._turn_of(_id_of(key)):
             learner = self.find(key)
             self._file(learner).unlink(missing_ok=True)
-            return self._learners.pop(learner.id)
+            with self._lock:
+                return self._learners.pop(learner.id)
+
+    def _turn_of(self, id: str) -> threading.Lock:
+        """One learner's changes take turns. Few others have to wait for the disk meanwhile."""
+        return self._turns[hash(id) % len(self._turns)]
 
     def _save(self, learner: Learner) -> Learner:
         if learner != self._learners.get(learner.id):
             storage.write(self._file(learner), vars(learner))
-            self._learners[learner.id] = learner
+            with self._lock:
+                self._learners[learner.id] = learner
         return learner
 
     def _file(self, learner: Learner) -> Path:

@@ -3,6 +3,7 @@
 import http.client
 import json
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -134,6 +135,27 @@ def test_what_cannot_be_saved_is_not_accepted(server, monkeypatch, capsys):
         seat.ask("hand", up=True)
     assert hands(server) == []
     assert "/private/path" in capsys.readouterr().err
+
+
+def test_one_slow_save_holds_up_neither_the_page_nor_a_namesake(server, monkeypatch):
+    saving, finish, write = threading.Event(), threading.Event(), storage.write
+
+    def first_is_slow(path, data):
+        if not saving.is_set():
+            saving.set()
+            finish.wait(60)
+        write(path, data)
+
+    room, first = server.room, "a" * 32
+    busy = room._turn_of(state._id_of(first))
+    second = next(k * 32 for k in "bcdefghij" if room._turn_of(state._id_of(k * 32)) is not busy)
+    monkeypatch.setattr(storage, "write", first_is_slow)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(room.join, first, room.code, "Ada")
+        saving.wait(60)
+        meanwhile = room.join(second, room.code, "Ada").label, server.view()["learners"]
+        finish.set()
+    assert (slow.result().label, *meanwhile) == ("Ada", "Ada (2)", 1)
 
 
 def test_a_full_room_still_serves_those_in_it(server, monkeypatch):
