@@ -141,6 +141,7 @@ def test_the_token_is_needed_and_never_shows(browser, page, server, expect, tmp_
     fill(server)
     expect(other.locator("header")).to_contain_text("41 joined")
     other.screenshot(path=tmp_path / "phone.png")
+    assert_readable(other)
     other.close()
 
 
