@@ -58,13 +58,17 @@ class Row:
     def notes(self) -> list[str]:
         if self.submission.problem:
             return [f"Not graded. {self.submission.problem}", *self.submission.notes]
-        notes = list(self.submission.notes)
+        notes, missing = list(self.submission.notes), []
         for mark in self.marks:
             slug = mark.exercise.module.slug
-            said = self.submission.work.get(slug, Work(notes=["No file."])).notes
             if mark.problem:
-                said = [f"Not graded. {mark.problem}"]
-            notes += [f"{slug}: {note}" for note in said]
+                notes.append(f"{slug}: Not graded. {mark.problem}")
+            elif work := self.submission.work.get(slug):
+                notes += [f"{slug}: {note}" for note in work.notes]
+            else:
+                missing.append(slug)
+        if missing and not self.submission.is_from_submit:
+            notes.append(f"No file for {', '.join(missing)}.")
         return notes
 
 

@@ -24,6 +24,7 @@ class Submission:
     work: dict[str, Work] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     problem: str | None = None  # why none of it can be graded
+    is_from_submit: bool = False  # then a module with no file was not started, and is not lost
 
 
 def collect(folder: Path, course: Sequence[Exercise]) -> tuple[list[Submission], list[str]]:
@@ -63,10 +64,11 @@ def read(paths: Sequence[Path], course: Sequence[Exercise]) -> Submission:
                 f"It holds the work of {len(given)} people. Move each one's up a level, "
                 "or unzip it and grade that folder."
             )
-        if given and not label and not first.is_dir():  # anyone may have renamed a zip
-            submission.name = given.pop()
+        if given and not label and not first.is_dir():  # a zip's own name is often just "upload"
+            submission.name = min(given)
         if not submission.work:
             raise Unreadable(_why_empty(files))
+        submission.is_from_submit = bool(given)
     except Unreadable as error:
         submission.work, submission.problem = {}, str(error)
     return submission

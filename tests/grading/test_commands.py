@@ -62,7 +62,7 @@ def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):
     saved = grades(workshop / "out/g.csv")
     assert [row["passed"] for row in saved.values()] == ["5", "1", "1", "", "0", "0", ""]
     assert saved["Ada"]["notes"] == "01-hello: Identical to the solution."
-    assert (saved["Bo"]["01-hello"], saved["Bo"]["notes"]) == ("0", "01-hello: No file.")
+    assert (saved["Bo"]["01-hello"], saved["Bo"]["notes"]) == ("0", "No file for 01-hello.")
     assert "round and round" in saved["Ed"]["failures"]
     assert "agent.py', None)" in saved["Flo"]["failures"]
     assert (inbox / "Flo" / TWO).read_text(encoding="utf-8") == prying
@@ -79,8 +79,9 @@ def test_what_is_submitted_is_what_is_graded(agentlab, workshop, inbox):
     with zipfile.ZipFile(inbox / "agentlab-zoë-o-neil-2.zip") as made:
         assert made.namelist() == [archive.MANIFEST, TWO, f"{beside}/helper.py"]
         assert json.loads(made.read(archive.MANIFEST)) == {"version": 1, "name": "Zoë O'Neil/2"}
-    assert agentlab("grade", inbox, "--csv", inbox / "g.csv")[0] == 0
-    assert grades(inbox / "g.csv")["Zoë O'Neil/2"]["02-tools"] == "1"
+    assert agentlab("grade", inbox, "--csv", inbox / "g.csv", "--modules", "1-2")[0] == 0
+    row = grades(inbox / "g.csv")["Zoë O'Neil/2"]
+    assert (row["01-hello"], row["02-tools"], row["notes"]) == ("0", "1", "")
 
 
 def test_nobody_is_failed_for_a_fault_on_the_instructors_side(agentlab, workshop, inbox):
