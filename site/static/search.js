@@ -31,8 +31,11 @@ document.addEventListener("DOMContentLoaded", () => {
     item.append(context);
   };
 
+  const results = document.getElementById("search-results");
+  results.before(Object.assign(document.createElement("h1"), { textContent: "Search" }));
+
   new MutationObserver((changes) => {
     const added = changes.flatMap((change) => [...change.addedNodes]);
     added.filter((node) => node.nodeName === "LI").forEach(quote);
-  }).observe(document.getElementById("search-results"), { childList: true, subtree: true });
+  }).observe(results, { childList: true, subtree: true });
 });

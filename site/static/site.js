@@ -39,13 +39,24 @@ for (const frame of document.querySelectorAll(".diagram-frame")) {
   }).observe(frame.querySelector("pre"));
 }
 
-// The theme's drawers open by hidden checkboxes. Let Enter open them, and Escape close them.
-for (const toggle of document.querySelectorAll(".sidebar-toggle")) {
+// The theme opens its drawers with labels, which no keyboard can reach. Make them buttons.
+for (const label of document.querySelectorAll(".nav-overlay-icon, .toc-overlay-icon")) {
+  const toggle = label.control;
+  const drawer = document.querySelector(toggle.id === "__toc" ? ".toc-drawer" : ".sidebar-drawer");
+  const button = document.createElement("button");
+  Object.assign(button, { className: label.className, ariaLabel: toggle.ariaLabel });
+  button.append(...label.childNodes);
+  label.replaceWith(button);
+  button.ariaExpanded = toggle.checked;
+  toggle.addEventListener("change", () => (button.ariaExpanded = toggle.checked));
+  button.addEventListener("click", () => {
+    toggle.click();
+    drawer.querySelector("a")?.focus({ preventScroll: true });
+  });
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target === toggle) toggle.click();
-    if (event.key === "Escape" && toggle.checked) {
+    if (event.key === "Escape" && toggle.checked && button.offsetParent) {
       toggle.click();
-      toggle.focus();
+      button.focus();
     }
   });
 }
@@ -53,3 +64,4 @@ for (const toggle of document.querySelectorAll(".sidebar-toggle")) {
 // Give the theme's landmarks names, so that a screen reader can tell them apart.
 document.querySelector(".sidebar-drawer").ariaLabel = "All pages";
 document.querySelector(".toc-drawer").ariaLabel = "On this page";
+for (const caption of document.querySelectorAll(".sidebar-tree .caption")) caption.ariaLevel = 2;

@@ -58,13 +58,17 @@ def visit(browser, site):
         if not request.url.startswith((f"{site.as_uri()}/", "data:")):
             faults.append(f"left the folder: {request.url}")
 
+    def on_failure(request):
+        if request.failure != "net::ERR_ABORTED":  # that is only the test going to its next page
+            faults.append(f"{request.failure}: {request.url}")
+
     def visit(name, screen="desktop", **options):
         width, height = SCREENS[screen]
         size = {"width": width, "height": height}
         contexts.append(browser.new_context(viewport=size, reduced_motion="reduce", **options))
         page = contexts[-1].new_page()
         page.on("request", on_request)
-        page.on("requestfailed", lambda request: faults.append(f"failed: {request.url}"))
+        page.on("requestfailed", on_failure)
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
         page.goto(f"{site.as_uri()}/{name}")
         return page
@@ -160,7 +164,8 @@ def test_axe_finds_nothing(visit, site, tmp_path, screen, scheme):
         for last in page.locator(".steps-track button:last-child").all():
             last.dispatch_event("click")
         page.screenshot(path=tmp_path / f"{number}.png")
-        for fault in Axe().run(page).response["violations"]:
+        options = {"preload": False}  # axe would fetch the style sheets, which file:// forbids
+        for fault in Axe().run(page, options=options).response["violations"]:
             found += [f"{name} {fault['id']}: {node['html'][:120]}" for node in fault["nodes"][:3]]
     assert not found, "\n".join(found)
 
@@ -255,11 +260,14 @@ def test_a_phones_menu_and_diagrams_work_by_keyboard(visit, expect):
     page = visit("modules/02-tools.html", "phone")
     link = page.locator(".sidebar-tree a", has_text="03.")
     expect(link).to_be_hidden()
-    tab_to(page, page.locator("#__navigation"))
+    menu = page.get_by_role("button", name="site navigation")
+    tab_to(page, menu)
     page.keyboard.press("Enter")
+    expect(menu).to_have_attribute("aria-expanded", "true")
     tab_to(page, link)
     page.keyboard.press("Escape")
     expect(link).to_be_hidden()
+    expect(menu).to_be_focused()
     tab_to(page, page.locator(".enlarge").first)
     page.keyboard.press("Enter")
     expect(page.locator(".diagram pre").first).to_have_attribute("tabindex", "0")  # it scrolls
@@ -271,6 +279,12 @@ def test_a_wide_table_becomes_cards_on_a_phone_alone(visit, expect):
     expect(page.locator("#settings thead")).to_be_hidden()
     page.set_viewport_size({"width": 1440, "height": 900})
     expect(page.locator("#settings thead")).to_be_visible()
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_the_assistants_page_prints_on_one_sheet(visit, paper):
+    margin = dict.fromkeys(("top", "right", "bottom", "left"), "1cm")
+    assert visit("site/assistants.html").pdf(format=paper, margin=margin).count(b"/Page\n") == 1
 
 
 def test_next_goes_to_the_next_lesson_and_the_theme_is_kept(visit, expect):
