@@ -26,10 +26,10 @@ test-live: setup  # the solutions on a real model, which it downloads
 test-browser: setup  # the web pages, in the Chromium that is on your PATH
 	$(VENV_PYTHON) -m pytest -m browser tests/browser
 
-test-package: setup  # build, install and bundle the course; one test asks the real model
+test-package: setup  # build, install and bundle the course; each install asks the real model
 	$(VENV_PYTHON) -m pytest -n 2 -m package tests/package
 
-test-servers: setup  # the course on the ollama and llama-server that are on your PATH
+test-servers: setup  # the course on the ollama, llama-server and litellm that are on your PATH
 	$(VENV_PYTHON) -m pytest -m external tests/live
 
 lint: setup

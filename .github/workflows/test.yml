@@ -1,3 +1,4 @@
+# Checked with actionlint, but not yet run on GitHub.
 name: test
 
 on:

@@ -32,5 +32,5 @@ def _run(args: argparse.Namespace) -> int:
         if len(different) > _MOST_NAMED:
             print(f"  and {len(different) - _MOST_NAMED} more")
     go = "" if folder.samefile(".") else f"go to {shown} and "
-    print(f"Next, {go}run `agentlab start`. Then read modules/00-setup.md, from step 2.")
+    print(f"Next, {go}run `agentlab start`. Then read modules/00-setup.md, from step 3.")
     return 0
