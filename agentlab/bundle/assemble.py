@@ -165,5 +165,5 @@ def _sha256(path: Path) -> str:
 
 def _read_me(plan: Plan) -> str:
     text = Path(__file__).with_name("readme.jinja").read_text(encoding="utf-8")
-    template = jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True)
-    return template.render(plan=plan, systems=SYSTEMS)
+    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
+    return environment.from_string(text).render(plan=plan, systems=SYSTEMS)
