@@ -111,6 +111,11 @@ def test_a_page_that_no_group_names_still_appears():
     }
 
 
+def test_a_folders_page_never_replaces_a_page_of_the_same_name():
+    assert sources.page_of(ROOT / "site" / "templates", ROOT) == "site/templates/index"
+    assert sources.page_of(ROOT / ".ci" / "run", ROOT) == "dot-ci/run"
+
+
 def test_the_map_has_every_lesson():
     course = landing.course_map(ROOT, {"00": "First", "04": "Rest"})
     assert [lesson.slug[:2] for lesson in course["First"]] == ["00", "01", "02", "03"]

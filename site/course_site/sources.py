@@ -56,9 +56,10 @@ def may_publish(path: Path, root: Path) -> bool:
     )
 
 
-def page_of(path: Path) -> str:
-    """Name a file's page. Web hosts hide names that start with a dot."""
-    return re.sub(r"(^|/)\.", r"\1dot-", path.as_posix())
+def page_of(path: Path, root: Path) -> str:
+    """Name a file's or a folder's page. Web hosts hide names that start with a dot."""
+    name = re.sub(r"(^|/)\.", r"\1dot-", path.relative_to(root).as_posix())
+    return f"{name}/index" if path.is_dir() else name  # or templates/ would replace templates.md
 
 
 def highlighted(text: str, name: str) -> list[Markup]:
@@ -102,8 +103,8 @@ def _link_to_pages(app: Sphinx, doctree: nodes.document) -> None:
             log.warning("%s must not be published", link["reftarget"], location=link)
             link.replace_self(link.children)
         elif target.is_dir() or _is_text(target):
-            _linked.add(path := target.relative_to(root))
-            address = app.builder.get_relative_uri(app.env.docname, page_of(path))
+            _linked.add(target.relative_to(root))
+            address = app.builder.get_relative_uri(app.env.docname, page_of(target, root))
             words = link.children[0].children
             link.replace_self(nodes.reference("", "", *words, refuri=address, internal=True))
 
@@ -124,13 +125,13 @@ def _pages(app: Sphinx) -> Iterator[Page]:
     done = set()
     while waiting:
         done.add(path := waiting.pop())
-        name = path.relative_to(root)
+        name, page = path.relative_to(root), page_of(path, root)
         if path.is_dir():
             inside = [each for each in sorted(path.iterdir()) if may_publish(each, root)]
             inside = [each for each in inside if each.is_dir() or _is_text(each)]
             waiting |= set(inside) - done
             links = [
-                (each.name, app.builder.get_relative_uri(page_of(name), page_of(name / each.name)))
+                (each.name, app.builder.get_relative_uri(page, page_of(each, root)))
                 for each in inside
             ]
             body = parts.render("folder", name=name.as_posix(), links=links)
@@ -138,7 +139,7 @@ def _pages(app: Sphinx) -> Iterator[Page]:
             text = pristine.get(path) or path.read_text(encoding="utf-8-sig", errors="replace")
             lines = [Line(n, code) for n, code in enumerate(highlighted(text, path.name), 1)]
             body = parts.render("source", name=name.as_posix(), lines=lines)
-        yield _page(page_of(name), name.as_posix(), body)
+        yield _page(page, name.as_posix(), body)
 
 
 def _page(name: str, title: str, body: str) -> Page:

@@ -1,41 +1,48 @@
 """The course against a real Ollama and a real llama-server, both serving SmolLM2."""
 
 import json
-import os
 import runpy
 import shutil
-import socket
-import subprocess
-import time
 import warnings
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
 import jinja2
-import psutil
 import pytest
 
 from agentlab import llm, tools
 from agentlab.servers import builtin
 from agentlab.servers.builtin import models
 from agentlab.servers.builtin.hub import Refused
+from benchmarks import other_servers
 
 pytestmark = [pytest.mark.live, pytest.mark.external]
 
 ROOT = Path(__file__).parents[2]
 SMOLLM2 = models.MODELS["smollm2"]
 JINJA = Path(builtin.__file__).with_name(SMOLLM2.template)
+# Ollama's own `json .Tools` has no space after a colon or a comma. SmolLM2 then calls nothing,
+# so this writes the tools as llama.cpp does.
+SPACED_TOOLS = """\
+[{{ range $i, $tool := .Tools }}{{ if $i }}, {{ end }}{{ with .Function -}}
+{"type": "function", "function": {"name": {{ json .Name }}, "description": {{ json .Description }}
+{{- $comma := "" }}, "parameters": {"type": "object", "properties": {
+{{- range $name, $value := .Parameters.Properties }}{{ $comma }}{{ $comma = ", " }}
+{{- json $name }}: {"type": {{ json .Type }}
+{{- with .Enum }}, "enum": [{{ template "items" . }}]{{ end }}
+{{- with .Description }}, "description": {{ json . }}{{ end }}}
+{{- end }}}, "required": [{{ template "items" .Parameters.Required }}]}}}
+{{- end }}{{ end }}]"""
 # The instructions and examples that come before the conversation. Without them it calls nothing.
 OPENING = (
     jinja2.Template(JINJA.read_text(encoding="utf-8"))
     .render(messages=[{"role": "system", "content": "{{ .System }}"}], tools=["TOOLS"])
-    .replace('["TOOLS"]', "{{ json .Tools }}")
+    .replace('["TOOLS"]', SPACED_TOOLS)
 )
 
 # Ollama takes a Go template. It offers tools only if the template names .Tools, and learns
 # how a call begins from the text that follows `if .ToolCalls`.
 OLLAMA_TEMPLATE = """\
+{{ define "items" }}{{ range $i, $item := . }}{{ if $i }}, {{ end }}{{ json . }}{{ end }}{{ end -}}
 {{ if .Tools }}OPENING{{ else if .System }}<|im_start|>system
 {{ .System }}<|im_end|>
 {{ end -}}
@@ -58,48 +65,12 @@ def skip_loudly(reason):
     pytest.skip(f"NOT TESTED: {reason}")
 
 
-@contextmanager
-def running(command, env, ready_url, home):
-    log = home / "server.log"
-    with log.open("wb") as file:
-        process = psutil.Popen(command, env=env, cwd=home, stdout=file, stderr=file)
-    try:
-        deadline = time.monotonic() + 300
-        while not answers(ready_url):
-            assert process.poll() is None, log.read_text(errors="replace")
-            assert time.monotonic() < deadline, f"It is still not ready. See {log}."
-            time.sleep(0.2)
-        yield
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for each in [*process.children(recursive=True), process]:  # Ollama starts a runner
-                with suppress(psutil.NoSuchProcess):
-                    each.kill()
-        process.wait()
+def ollama(program, home, gguf):
+    return other_servers.ollama(program, home, SMOLLM2.name, gguf, OLLAMA_TEMPLATE)
 
 
-def answers(url):
-    with suppress(httpx.TransportError):
-        return httpx.get(url, trust_env=False).is_success
-    return False
-
-
-@contextmanager
-def ollama(program, gguf, port, env, home):
-    env = env | {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
-    modelfile = f'FROM "{gguf}"\nTEMPLATE """{OLLAMA_TEMPLATE}"""\n'
-    (home / "Modelfile").write_text(modelfile, encoding="utf-8")
-    with running([program, "serve"], env, f"http://127.0.0.1:{port}/api/version", home):
-        subprocess.run([program, "create", SMOLLM2.name], env=env, cwd=home, check=True)
-        yield
-    shutil.rmtree(home / ".ollama", ignore_errors=True)  # it holds a copy of the model
-
-
-def llama_server(program, gguf, port, env, home):
-    command = [program, "--model", gguf, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--ctx-size", "4096", "--parallel", "1", "--jinja"]
-    command += ["--chat-template-file", JINJA]
-    return running(command, env, f"http://127.0.0.1:{port}/health", home)
+def llama_server(program, home, gguf):
+    return other_servers.llama_server(program, home, gguf, JINJA)
 
 
 SERVERS = {"ollama": ("ollama", ollama), "llamacpp": ("llama-server", llama_server)}
@@ -118,19 +89,15 @@ def server(request, tmp_path_factory):
         except Refused:
             skip_loudly(f"the model hub refused {SMOLLM2.label}.")
         gguf = SMOLLM2.path
-    with socket.socket() as spare:
-        spare.bind(("127.0.0.1", 0))
-        port = spare.getsockname()[1]
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("OLLAMA_", "LLAMA_"))}
-    with start(program, gguf, port, env | {"HOME": str(home), "USERPROFILE": str(home)}, home):
-        yield request.param, port
+    with start(program, home, gguf) as address:
+        yield request.param, address
 
 
 @pytest.fixture(autouse=True)
 def settings_for_server(server, own_settings, monkeypatch):
-    provider, port = server
+    provider, address = server
     monkeypatch.setenv("AGENTLAB_PROVIDER", provider)
-    monkeypatch.setenv("AGENTLAB_BASE_URL", f"127.0.0.1:{port}")
+    monkeypatch.setenv("AGENTLAB_BASE_URL", address)
     monkeypatch.setenv("AGENTLAB_MODEL", "SmolLM2")  # only a part of the name
     monkeypatch.setenv("AGENTLAB_TEMPERATURE", "0")
     monkeypatch.setenv("AGENTLAB_MAX_TOKENS", "80")
