@@ -23,14 +23,14 @@ def compile_watched(path: Path) -> CodeType:
 
 
 class _Watcher(ast.NodeTransformer):
-    def visit_loop(self, loop: ast.For | ast.AsyncFor | ast.While) -> list[ast.stmt]:
-        self.generic_visit(loop)
-        name = f"__loop_{loop.lineno}__"
-        begin, turn = ast.parse(f"{name} = {WATCH}({loop.lineno}); {name}.turn()").body
-        for node in (*ast.walk(begin), *ast.walk(turn)):
-            ast.copy_location(node, loop)
-        loop.body.insert(0, turn)
-        return [begin, loop]
+    def visit_loop(self, node: ast.For | ast.AsyncFor | ast.While) -> list[ast.stmt]:
+        self.generic_visit(node)
+        name = f"__loop_{node.lineno}__"
+        begin, turn = ast.parse(f"{name} = {WATCH}({node.lineno}); {name}.turn()").body
+        for added in (*ast.walk(begin), *ast.walk(turn)):
+            ast.copy_location(added, node)
+        node.body.insert(0, turn)
+        return [begin, node]
 
     visit_For = visit_AsyncFor = visit_While = visit_loop
 
