@@ -97,9 +97,43 @@ def test_it_runs_with_no_package_installed():
 
 def test_a_missing_extra_is_only_a_warning(doctor, monkeypatch):
     monkeypatch.setattr(computer, "_installed", lambda name: name != "chess")
+    monkeypatch.setitem(sys.modules, "chess", None)
     report = doctor(PRACTICE)
     assert 'pip install -e ".[chess]"' in report
     assert failures(report) == []
+
+
+def test_an_installed_package_is_not_told_to_install_a_folder(doctor, tmp_path, monkeypatch):
+    (tmp_path / "_course").mkdir()
+    shutil.copy(ROOT / "pyproject.toml", tmp_path / "_course")
+    monkeypatch.setattr("agentlab.settings.course_source", lambda: tmp_path / "_course")
+    monkeypatch.setattr(computer, "_installed", lambda name: name != "chess")
+    monkeypatch.setitem(sys.modules, "chess", None)
+    report = doctor(PRACTICE)
+    assert '"chess>=' in report and "install -e" not in report
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows activates differently.")
+@pytest.mark.parametrize(
+    ("folder", "active", "advice"),
+    [
+        ("workshop/.venv", False, "Next, run:  source .venv/bin/activate"),
+        ("my pipx", False, "Next, run:  source '{tmp}/my pipx/bin/activate'"),
+        ("my pipx", True, "Next, open modules/00-setup.md at step 3"),
+    ],
+)
+def test_start_names_the_real_environment(
+    workshop, tmp_path, monkeypatch, capsys, folder, active, advice
+):
+    shutil.copytree(ROOT / "code/03-loop/solution", workshop / "code/03-loop/solution")
+    python = str(tmp_path / folder / "bin/python")
+    monkeypatch.setattr("agentlab.console.prepare", lambda *_: None)
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / folder))
+    monkeypatch.setattr(shutil, "which", lambda name: python if active else None)
+    assert main(["start"]) == 0
+    assert advice.format(tmp=tmp_path) in capsys.readouterr().out
 
 
 def test_the_builtin_model_is_not_downloaded_for_it(doctor, tmp_path):

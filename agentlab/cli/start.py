@@ -1,7 +1,6 @@
 """`agentlab start`: fetch the model, show a finished agent at work, and name the first lesson."""
 
 import argparse
-import os
 
 from agentlab import console, dialogue, pyfile, settings
 from agentlab.cli import Commands
@@ -30,6 +29,12 @@ def _run(args: argparse.Namespace) -> int:
     console.say("you", _QUESTION)
     if failed := dialogue.converse(pyfile.load(solution).answer, _QUESTION):
         return failed
-    activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
-    print(f"\nNext, run:  {activate}\nThen open:  modules/00-setup.md, which leads on to module 01")
+
+    from agentlab.doctor.computer import activation
+
+    if command := activation():
+        print(f"\nNext, run:  {command}")
+        print("Then open:  modules/00-setup.md, which leads on to module 01")
+    else:
+        print("\nNext, open modules/00-setup.md at step 3. It leads on to module 01.")
     return 0

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shlex
 import shutil
 import sys
 import tempfile
@@ -36,19 +37,32 @@ def python() -> Iterator[Finding]:
     yield ok(f"{platform.python_version()} on {system}, at {sys.executable}")
     if sys.maxsize < 2**32:
         yield warn("It is a 32-bit Python, too small for a model.", "Install a 64-bit Python.")
-    if sys.prefix == sys.base_prefix and not os.environ.get("CONDA_PREFIX"):
-        return
-    # The lessons say `python`, and this command may have been started by its full path.
-    found = shutil.which("python")
-    if not found or Path(found).parent.resolve() != Path(sys.executable).parent.resolve():
+    if command := activation():
         yield warn(
             "The command `python` does not start this Python, so a lesson would not find agentlab.",
-            f"In each new terminal, run: {_ACTIVATE}",
+            f"In each new terminal, run: {command}",
         )
 
 
+def activation() -> str | None:
+    """Return the command that activates this Python's environment, unless there is no need."""
+    # The lessons say `python`, and this command may have been started by its full path.
+    found, scripts = shutil.which("python"), Path(sys.executable).parent
+    if found and Path(found).parent.resolve() == scripts.resolve():
+        return None
+    if sys.prefix == sys.base_prefix:
+        in_conda = (Path(sys.prefix) / "conda-meta").is_dir()
+        return f'conda activate "{sys.prefix}"' if in_conda else None
+    script = scripts / "activate"  # not always in .venv: pipx and `uv tool` have their own places
+    if script.is_relative_to(Path.cwd()):
+        script = script.relative_to(Path.cwd())
+    if not _WINDOWS:
+        return f"source {shlex.quote(str(script))}"
+    return f'& "{script}"' if " " in str(script) else str(script)  # & is PowerShell's
+
+
 def install() -> Iterator[Finding]:
-    needed, extras = _requirements(_SOURCE)
+    needed, optional = _requirements(_SOURCE)
     missing = [name for name in needed if not _installed(name)]
     if essential := [name for name in missing if name != _RUNTIME]:
         yield fail(f"Packages are missing: {', '.join(essential)}.", SET_UP)
@@ -56,12 +70,14 @@ def install() -> Iterator[Finding]:
     import_module("agentlab.loop")  # a package can be there and still not load
 
     yield ok(f"The {len(needed) - len(missing)} packages that the lessons need are installed.")
+
+    from agentlab import extras
+
     for extra, number in _LESSON_EXTRAS.items():
-        if not all(map(_installed, extras.get(extra, ()))):
-            yield warn(
-                f"Module {number} needs the extra {extra!r}. The other modules do not.",
-                f'pip install -e ".[{extra}]"',
-            )
+        try:  # each package of these extras has a module of its own name
+            extras.require(extra, *(n for n in optional.get(extra, ()) if not _installed(n)))
+        except AgentlabError as advice:
+            yield warn(f"Module {number} needs an extra that no other does.", str(advice))
 
 
 def folder() -> Iterator[Finding]:

@@ -10,10 +10,10 @@ from io import StringIO
 from typing import Any
 
 from agentlab.doctor.finding import Finding, fail, ok, warn
+from agentlab.prompts import WITH_TOOLS
 
 _PRACTICE = "To carry on meanwhile, make AGENTLAB_PROVIDER=practice the only line of .env."
 _STRONGER = f"Choose a model that can call tools: see site/choosing-a-model.md.\n{_PRACTICE}"
-_SYSTEM = "You are the assistant for the Lumen AI Summit. Use the tools to look up facts."
 _SESSION = "S03"
 
 
@@ -51,7 +51,7 @@ def tool_call() -> Iterator[Finding]:
     box, start = Toolbox([tools.get_session]), time.monotonic()
     speaker = tools.get_session(_SESSION)["speakers"][0]
     messages: list[dict[str, Any]] = [
-        {"role": "system", "content": _SYSTEM},
+        {"role": "system", "content": WITH_TOOLS},
         {"role": "user", "content": f"Who speaks in {_SESSION}?"},
     ]
     try:
