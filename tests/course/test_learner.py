@@ -115,6 +115,11 @@ def test_a_learner_can_choose_the_todo_and_the_stage(agentlab):
     assert "no TODO 3. Choose from 1 to 2" in agentlab("hint 2 --todo 3", exits=2)
 
 
+def test_a_class_that_cannot_load_gets_the_hint_of_its_own_todo(agentlab):
+    save("1", [1], b"class Message:\n    # TODO 3: Fill this in.\n    role = undefined\n")
+    assert "TODO 3, hint 1 of 3" in agentlab("hint")
+
+
 def test_a_syntax_error_uses_up_no_hint(agentlab):
     module = save("1", extra=b"def (\n")
     assert "Fix that first" in agentlab("hint")
