@@ -31,6 +31,12 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
             (thought, words),
             "The model wrote both tags. Strip the text, and leave both tags out of the parts.",
         )
+    check(
+        f"<think>think it over</think>{words}",
+        False,
+        ("think it over", words),
+        "Take the tag off with removeprefix. strip and lstrip take off any of its letters.",
+    )
     check(words, False, ("", words), "Nobody opened <think>, so all of this is the answer.")
     check(
         thought,
@@ -60,8 +66,13 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
         text = "\n".join([before, *map(written, wanted), after])
         words, found = pair(agent.split_calls(text), "split_calls", "answer, calls")
         expect(
+            not (isinstance(words, list) and isinstance(found, str)),
+            "split_calls returned the calls first.\nSwap the two: `return answer, calls`.",
+        )
+        expect(
             isinstance(found, list) and len(found) == len(wanted),
-            f"The text had {len(wanted)} calls, and you returned {brief(found)}.\n"
+            f"The text had {len(wanted)} call{'s' * (len(wanted) != 1)}, "
+            f"and you returned {brief(found)}.\n"
             "Return a list with one item for each match of CALL.findall(text).",
         )
         for got, call in zip(found, wanted, strict=True):

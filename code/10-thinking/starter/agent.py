@@ -78,7 +78,7 @@ def compare(messages: list[Json]) -> str:
             console.say("model", run.answer)
         has_thought = has_thought or words > 0
     if not has_thought:
-        console.note("No reasoning came back. This model cannot think, or its server hides it.")
+        console.note("No reasoning came back. This model did not think, or its server hides it.")
     return run.answer
 
 
