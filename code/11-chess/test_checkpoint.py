@@ -59,6 +59,11 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
             ),
         )
         expect(
+            "SerializationError" not in error,
+            f"For {text!r}, make_move returned something that cannot be sent to the model.\n"
+            "To refuse a move, write `raise ToolError(advice)`, with `raise` and not `return`.",
+        )
+        expect(
             "failed in its own code" not in error,
             f"For {text!r}, the model was told: {error[:100]}\n"
             + (
@@ -67,10 +72,16 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
                 else "`move` is text. Set `chosen` to the Move that parse_san gives, and test that."
             ),
         )
-    name = some_move(board)
-    error = make_move(agent.MyTurn(board), name).get("error", "TODO 3")
+    name, used = some_move(board), set()
+
+    class Watched(agent.MyTurn):  # type: ignore[misc, name-defined]
+        def __getattribute__(self, attribute: str) -> Any:
+            used.add(attribute)
+            return super().__getattribute__(attribute)
+
+    error = make_move(Watched(board), name).get("error", "TODO 3")
     expect(
-        "TODO 3" in error or "already" in error.lower(),  # those are for the next check
+        "TODO 3" in error or used & {"lock", "move"},  # it got that far, so the next check tells
         f"{name} is legal, but the model was told: {error[:100]}\n"
         "Refuse a move only if it is not in board.legal_moves.",
     )
@@ -88,6 +99,12 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
             f"The turn's first move was legal, but was refused: {error}\n"
             "self.move starts as None. Refuse a move only if it is not None."
         ) from None
+    except TypeError as error:
+        expect(
+            "lock' object is not callable" not in str(error),
+            "self.lock is not a function.\nWrite `with self.lock:`, with no brackets.",
+        )
+        raise
     expect(
         turn.move == first,
         f"make_move gave {brief(result)}, and self.move was then {brief(turn.move)}.\n"
@@ -98,6 +115,11 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
         "error" in result and turn.move == first,
         "The model called make_move twice, and the second call was not refused in time.\n"
         "If self.move is set already, raise ToolError before you change it.",
+    )
+    expect(
+        result["error"].strip() and "is not legal. Choose from" not in result["error"],
+        f"For its second move, the model was told {brief(result['error'])}. It would try again.\n"
+        'Say what is really wrong, as in ToolError("You have already moved.").',
     )
     expect(
         sum("error" not in each for each in race(agent, board, first, second)) == 1,
