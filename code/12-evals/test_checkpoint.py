@@ -1,6 +1,7 @@
 """The checkpoint for module 12. Run it with `agentlab check 12`."""
 
 import random
+from collections.abc import Callable
 from types import ModuleType
 
 from agentlab import tools
@@ -23,7 +24,7 @@ def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         ([], [wrong], False, "When no tool is needed, any call is a failure."),
     ]:
         calls = [Call(f"call_{n}", name, {}, "{}", 1) for n, name in enumerate(made)]
-        verdict = agent.grade_calls(agent.Case("A question?", wanted, []), calls)
+        verdict = graded(agent.grade_calls, agent.Case("A question?", wanted, []), calls)
         expect_verdict(verdict, right, f"case.tools was {wanted} and the calls were {made}", hint)
 
 
@@ -41,7 +42,7 @@ def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         ([price], f"{price}0 euros.", False, "`mentions` looks for whole words. `in` does not."),
         ([], "Hello!", True, "With no facts to find, none is missing."),
     ]:
-        verdict = agent.grade_answer(agent.Case("A question?", [], facts), text)
+        verdict = graded(agent.grade_answer, agent.Case("A question?", [], facts), text)
         expect_verdict(verdict, right, f"case.facts was {facts} and the text was {text!r}", hint)
 
 
@@ -58,10 +59,16 @@ def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) ->
         rate = agent.pass_rate(case, box, len(runs))
 
         asked = [each for each in model.requests if each["messages"][-1]["role"] == "user"]
+        used_constant = len(asked) > 1 and len(asked) == getattr(agent, "REPEATS", None)
         expect(
             len(asked) == len(runs),
             f"`repeats` was {len(runs)}, but the number of runs was {len(asked)}.\n"
-            "Call `ask` once in each turn of the loop, grade that run, and return after the loop.",
+            + (
+                "Use the parameter `repeats`, in small letters, and not REPEATS."
+                if used_constant
+                else "Call `ask` once in each turn of the loop, grade that run, "
+                "and return after the loop."
+            ),
         )
         expect(
             all(each.get("tools") == box.schemas for each in asked),
@@ -75,6 +82,19 @@ def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) ->
             f"the result. That is {right:.2f}, but you returned {brief(rate)}.\n"
             "Count a run only if both graders pass it, and divide by `repeats` with a single /.",
         )
+
+
+def graded(grader: Callable[..., object], *given: object) -> object:
+    """Add advice to the errors whose own words say little."""
+    try:
+        return grader(*given)
+    except TypeError as error:
+        for words, advice in {
+            "'Call' object is not subscriptable": "These calls are objects. Write `call.name`.",
+            "list found": "`mentions` takes one fact. Call it for each of case.facts.",
+        }.items():
+            expect(words not in str(error), f"Python says: {error}\n{advice}")
+        raise
 
 
 def expect_verdict(verdict: object, right: bool, given: str, hint: str) -> None:
