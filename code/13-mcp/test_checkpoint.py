@@ -12,16 +12,19 @@ from contextlib import asynccontextmanager
 from types import ModuleType
 from typing import Any
 
+from agentlab import extras
 from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+from agentlab.errors import AgentlabError
 from agentlab.registry import Toolbox, tool
 
 gc.disable()  # the SDK builds hundreds of classes, and collecting meanwhile only slows it down
 try:
+    extras.require("mcp", "mcp")
     from mcp import Client, MCPError, types
     from mcp.server import Server
     from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
-except ModuleNotFoundError:
-    sys.exit('Module 13 needs the optional extra "mcp". Run: pip install -e ".[mcp]"')
+except AgentlabError as missing:
+    sys.exit(str(missing))
 finally:
     gc.freeze()
     gc.enable()
@@ -52,6 +55,11 @@ async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel)
     expect(
         isinstance(schemas, list),
         f"discover returned {brief(schemas)}.\nReturn the list of schemas after the last page.",
+    )
+    expect(
+        asked,
+        "discover never asked the server for a page.\n"
+        "`cursor` starts as None, so use `while True`, and test the cursor after each page.",
     )
     for schema in schemas:
         expect(
@@ -191,14 +199,21 @@ async def awaiting(work: Awaitable[Any]) -> Any:
     """Add advice to the errors that say little to someone new to the SDK."""
     try:
         return await work
-    except (TypeError, AttributeError, ValueError) as error:
+    except (TypeError, AttributeError, ValueError, KeyError) as error:
         for words, advice in {
             "coroutine": "A call to an async function has no `await` in front.",
             "valid dictionary": "MCP takes the arguments as a dict. Use json.loads(arguments).",
             "valid list": "content is a list of parts: [types.TextContent(text=...)].",
             "'int' is not iterable": "A result may be a number. Check that it is a dict first.",
+            "no attribute 'get'": "A result may be a number or a list. Check that it is a dict.",
+            "Error is not JSON serializable": "JSON cannot hold an exception. Use str(error).",
         }.items():
             expect(words not in str(error), f"Python says: {str(error).splitlines()[0]}\n{advice}")
+        expect(
+            not (isinstance(error, KeyError) and error.args == ("error",)),
+            'Your code read the key "error" from a result that has none.\n'
+            "A good result may hold that word. Look for the key in the parsed dict, not the text.",
+        )
         raise
 
 

@@ -5,16 +5,18 @@ import json
 import sys
 from typing import Any
 
-from agentlab import console, llm, tools
+from agentlab import console, extras, llm, tools
+from agentlab.errors import AgentlabError
 from agentlab.registry import Toolbox
 
 try:
+    extras.require("mcp", "mcp")
     from mcp import Client, MCPError, stdio_server, types
     from mcp.server import Server
 
     from agentlab.mcp import launch
-except ModuleNotFoundError:
-    sys.exit('Module 13 needs the optional extra "mcp". Run: pip install -e ".[mcp]"')
+except AgentlabError as missing:
+    sys.exit(str(missing))
 
 Json = dict[str, Any]
 
