@@ -13,6 +13,7 @@ import httpx
 from pydantic import ValidationError
 
 from agentlab import tools
+from agentlab.app import require_extra
 from agentlab.course.checkpoint import (
     ScriptedModel,
     brief,
@@ -22,10 +23,12 @@ from agentlab.course.checkpoint import (
     todo,
     unique,
 )
+from agentlab.errors import LLMError
 from agentlab.servers.loopback import Refusal
 
-with suppress(ImportError):  # the learner's file says what to install
-    import fastapi  # noqa: F401 (an import is slower once a check is watching)
+require_extra()
+
+import fastapi  # noqa: E402, F401 (an import is slower once a check is watching)
 
 Json = dict[str, Any]
 
@@ -33,6 +36,8 @@ HINTS = {  # for errors whose own words say little to someone new to FastAPI
     "'coroutine' object": "aact gave work that has not run yet.\nPut `await` in front of it.",
     "Each message must be a dict": "Your list holds something other than dicts.\n"
     "Add each of body.messages by itself, as each.model_dump().",
+    "A tool is a function": "aact needs the tools themselves, to run them.\n"
+    "Pass `tools`, and not tools.SCHEMAS.",
     "valid dictionary": "Your endpoint did not return a dict.\nIts TODO names the keys.",
     "not JSON serializable": "JSON cannot hold what you gave it.\nFor an error, send str(error).",
     "object is not callable": "Your handler did not return a response.\nUse JSONResponse(...).",
@@ -49,7 +54,8 @@ async def test_the_tools_are_listed(agent: ModuleType, model: ScriptedModel) -> 
     response = await send(agent, "GET", "/api/tools")
     expect(
         response.status_code != 404,
-        'GET /api/tools gave 404 Not Found.\nWrite a function under @app.get("/api/tools").',
+        "GET /api/tools gave 404 Not Found.\n"
+        'Write a function under @app.get("/api/tools"). Copy that path exactly, with both slashes.',
     )
     expect(
         response.status_code != 405,
@@ -178,8 +184,10 @@ async def send(agent: ModuleType, method: str, path: str, **more: Any) -> httpx.
         async with httpx.AsyncClient(transport=httpx.ASGITransport(agent.app)) as client:
             return await client.request(method, f"http://localhost{path}", **more)
     except Exception as error:
+        # While TODO 4 is unwritten, its `raise` hides the error that the handler was given.
+        hidden = error.__context__ if isinstance(error, NotImplementedError) else None
         for words, hint in HINTS.items():
-            expect(words not in str(error), hint)
+            expect(words not in str(hidden if isinstance(hidden, LLMError) else error), hint)
         raise
 
 
