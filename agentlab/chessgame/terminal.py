@@ -1,5 +1,6 @@
 """Play a game at the keyboard, in a terminal or a notebook."""
 
+import textwrap
 from collections.abc import Callable
 
 import chess
@@ -10,9 +11,10 @@ from agentlab.chessgame.notation import legal_moves
 from agentlab.errors import AgentlabError
 
 _HELP = """\
-Type a move such as e4, Nf3, exd5, O-O or e8=Q, or two squares such as g1f3.
-K is a king, Q a queen, R a rook, B a bishop, N a knight, P a pawn. White's are the capitals.
-"draw" claims a draw, "resign" gives up, and "quit" stops with the game unfinished."""
+Type a move such as e4, Nf3, O-O or e8=Q, or two squares such as g1f3.
+K is a king, Q a queen, R a rook, B a bishop, N a knight and P a pawn.
+On the board, White's pieces are the capitals.
+"draw" claims a draw, "resign" gives up, and "quit" stops the game."""
 _QUIT = ("quit", "exit")
 
 
@@ -41,7 +43,8 @@ def _human_turn(game: Game) -> bool:
     prompt = "You are in check. Your move: " if game.board.is_check() else "Your move: "
     while (word := (typed := input(prompt)).strip("\"' \t\r").lower()) not in _QUIT:
         if word in ("help", "?", ""):
-            console.note(f"{_HELP}\nYour moves: {', '.join(legal_moves(game.board))}")
+            moves = textwrap.fill(f"Your moves: {', '.join(legal_moves(game.board))}")
+            console.note(f"{_HELP}\n{moves}")
             continue
         try:
             if word == "resign":
