@@ -61,7 +61,7 @@ def load(thinking: Thinking | None = None, **options: Unpack[Options]) -> Settin
     if unknown := options.keys() - _VARIABLES.keys():
         raise TypeError(f"Unknown option {min(unknown)!r}. Choose from: {', '.join(_VARIABLES)}.")
     keys = _VARIABLES.values()
-    sources = tuple(map(_env_file().get, keys)), tuple(map(os.environ.get, keys))
+    sources = tuple(map(from_file().get, keys)), tuple(map(os.environ.get, keys))
     call = {**options, "thinking": thinking}
     hashable = all(isinstance(value, str | int | float | None) for value in call.values())
     return (_merge if hashable else _merge.__wrapped__)(*sources, **call)
@@ -94,7 +94,7 @@ def _merge(in_file: tuple[Any, ...], in_shell: tuple[Any, ...], **options: Any) 
 
 def get(variable: str) -> str | None:
     """Return one variable from the environment or `.env`. A blank one counts as not set."""
-    return _unquoted(os.environ.get(variable, "")) or _env_file().get(variable) or None
+    return _unquoted(os.environ.get(variable, "")) or from_file().get(variable) or None
 
 
 def workshop_root() -> Path:
@@ -123,7 +123,8 @@ def _root_from(working_folder: str) -> Path:
     return here
 
 
-def _env_file() -> dict[str, str]:
+def from_file() -> dict[str, str]:
+    """Return what .env says, whatever the environment says."""
     path = os.environ.get("AGENTLAB_ENV_FILE") or f"{workshop_root()}{os.sep}.env"
     try:
         with io.FileIO(path) as file:  # read on every request, so with no layers on top

@@ -1,4 +1,4 @@
-"""Run every static check: ruff, mypy, and drift between solutions, starters and lessons."""
+"""Run every check: style, types, imports, and drift between solutions, starters and lessons."""
 
 import subprocess
 import sys
@@ -22,6 +22,7 @@ def main() -> int:
             ["-m", "mypy", str(folder), str(folder.with_name("test_checkpoint.py"))]
             for folder in solutions
         ),
+        ["-c", "import importlinter.cli as cli; exit(cli.lint_imports(no_cache=True))"],
         ["scripts/starters.py", "--check"],
         ["scripts/lessons.py"],
     ]

@@ -41,7 +41,7 @@ def file() -> Iterator[Finding]:
     if wanted.is_dir():
         yield fail(f"{wanted} is a folder.", "Rename it. .env must be a text file.")
         return
-    values = settings._env_file()  # raises, with the fix, if the file cannot be understood
+    values = settings.from_file()  # raises, with the fix, if the file cannot be understood
     if wanted.is_file():
         used = [name for name in known_names() if values.get(name)]
         yield ok(f"{wanted} sets {', '.join(used) or 'nothing that agentlab reads'}.")
@@ -70,7 +70,7 @@ def in_force() -> Iterator[Finding]:
     from agentlab import settings
     from agentlab.wire import providers, server
 
-    saved, known = settings._env_file(), known_names()
+    saved, known = settings.from_file(), known_names()
     for name in known:
         if saved.get(name) and settings.get(name) != saved[name]:
             yield warn(

@@ -101,7 +101,7 @@ def _owner(path: Path) -> str | None:
 
 
 def _refuse_keys(files: Mapping[str, bytes]) -> None:
-    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *_names_in_env_file()])
+    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *settings.from_file()])
     values = (settings.get(variable) or "" for variable in variables)
     keys = [value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_KEY]
     for file, content in files.items():
@@ -111,12 +111,3 @@ def _refuse_keys(files: Mapping[str, bytes]) -> None:
                     f"{file}:{number} seems to hold a key, so no zip was made.\n"
                     "Take the key out of that file. It belongs in .env, which is never handed in."
                 )
-
-
-def _names_in_env_file() -> list[str]:
-    from dotenv import dotenv_values
-
-    path = os.environ.get("AGENTLAB_ENV_FILE") or settings.workshop_root() / ".env"
-    with suppress(OSError, ValueError):  # `settings.get` says what is wrong with it
-        return ["AGENTLAB_API_KEY", *dotenv_values(path, encoding="utf-8-sig")]
-    return ["AGENTLAB_API_KEY"]
