@@ -2,6 +2,7 @@
 
 The model never sees this code. It sees each function's name, parameters and docstring, which
 Toolbox (at the bottom) turns into a schema. The docstrings are written for the model to read.
+A small model picks the right tool far more often when it is shown an example.
 """
 
 from dataclasses import asdict
@@ -16,6 +17,9 @@ def list_sessions(
     level: Literal["Beginner", "Intermediate", "Advanced"] | None = None,
 ) -> list[dict[str, str]]:
     """List the conference sessions, optionally for one day or level.
+
+    Example: Who gives Day 2's intermediate talks? -> {"day": "Day 2", "level": "Intermediate"}
+    Example: Which sessions are for beginners? -> {"level": "Beginner"}
 
     Args:
         day: Only sessions on this day.
@@ -36,7 +40,10 @@ def list_sessions(
 
 
 def get_session(session_id: str) -> dict[str, Any]:
-    """Get one session's details: its speakers, room, time and abstract.
+    """Get a session's speakers, room, time and abstract, by its id.
+
+    Example: Tell me about S08. -> {"session_id": "S08"}
+    Example: when is s14 -> {"session_id": "S14"}
 
     Args:
         session_id: The session's id, such as S03.
@@ -55,7 +62,11 @@ def get_session(session_id: str) -> dict[str, Any]:
 
 
 def search_sessions(query: str) -> list[dict[str, Any]]:
-    """Find sessions about a topic, best match first.
+    """Search for talks about a topic.
+
+    Example: In the talk on music, what is played? -> {"query": "music"}
+    Example: Who is presenting about farming? -> {"query": "farming"}
+    Example: Is there a talk on robots? -> {"query": "robots"}
 
     Args:
         query: A few keywords, such as privacy.
@@ -70,6 +81,7 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
             "day": s.day,
             "time": s.time,
             "room": s.room,
+            "track": s.track,
             "speakers": s.speakers,
         }
         for s in (sessions[position] for position in best)
@@ -77,25 +89,37 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
 
 
 def get_speaker(name: str) -> dict[str, Any]:
-    """Get a speaker's role, organisation, bio and sessions.
+    """Look up a person: their job, employer, bio and talks.
+
+    Example: List the talks of Tom Lee. -> {"name": "Tom Lee"}
+    Example: Who is Ana Ruiz? -> {"name": "Ana Ruiz"}
+    Example: What does S14's speaker do? -> {"name": "S14"}
 
     Args:
-        name: The speaker's full name, or part of it.
+        name: The speaker's name, or the id of a session that they give.
     """
     summit = conference.load()
     speakers = {speaker.name: speaker for speaker in summit.speakers}
-    found = search.matching(name, speakers)
+    by_session = {s.id: s.speakers for s in summit.sessions}
+    found = by_session.get(conference.tidy_id(name)) or search.matching(name, speakers)
     if not found:
-        raise ToolError(f"There is no speaker {name!r}. The speakers are: {', '.join(speakers)}.")
+        raise ToolError(f"There is no speaker {name!r}.")
     if len(found) > 1:
         raise ToolError(f"{name!r} could be {' or '.join(found)}. Give the full name.")
     speaker = speakers[found[0]]
-    talks = [{"id": s.id, "title": s.title} for s in summit.sessions if speaker.name in s.speakers]
+    talks = [
+        {"id": s.id, "title": s.title, "track": s.track}
+        for s in summit.sessions
+        if speaker.name in s.speakers
+    ]
     return {**asdict(speaker), "sessions": talks}
 
 
 def get_venue_info(topic: str | None = None) -> dict[str, str]:
-    """Get practical facts about the conference venue.
+    """Get practical information about the event and the building.
+
+    Example: What time is the reception? -> {"topic": "reception"}
+    Example: Can I get coffee? -> {"topic": "coffee"}
 
     Args:
         topic: One word, such as address, hours, wifi, lunch, parking or tickets. Omit for all.
