@@ -1,5 +1,6 @@
 import json
 
+import fastjsonschema
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -91,7 +92,9 @@ def test_search_does_not_match_on_filler(query):
 def test_search_gives_five_compact_results_at_most():
     found = call("search_sessions", query="agents")
     assert len(found) == 5
-    assert {tuple(s) for s in found} == {("id", "title", "day", "time", "room", "speakers")}
+    assert {tuple(s) for s in found} == {
+        ("id", "title", "day", "time", "room", "track", "speakers")
+    }
 
 
 def test_every_session_is_found_by_its_title():
@@ -107,12 +110,15 @@ def test_get_speaker(typed):
     assert list(speaker) == ["name", "role", "organisation", "bio", "sessions"]
     assert speaker["name"] == "Inês Valdorim"
     assert ids(speaker["sessions"]) == ["S12", "S23"]
-    assert list(speaker["sessions"][0]) == ["id", "title"]
+    assert list(speaker["sessions"][0]) == ["id", "title", "track"]
 
 
 def test_an_unclear_name_gets_the_candidates():
     assert "Nadia Fernwick or Nadia Qasperi" in call("get_speaker", name="nadia")["error"]
-    assert "Zoë Marchandel" in call("get_speaker", name="Nadia Smith")["error"]
+    # No list of everyone: a small model would recite it as its answer.
+    assert call("get_speaker", name="Nadia Smith") == {
+        "error": "There is no speaker 'Nadia Smith'."
+    }
 
 
 @pytest.mark.parametrize(
@@ -145,3 +151,23 @@ def test_no_text_crashes_a_tool(text):
             assert isinstance(function(text), dict)
         except tools.ToolError as error:
             assert repr(text) in str(error)
+
+
+def test_a_sessions_id_stands_for_its_speaker():
+    [name] = tools.get_session("S06")["speakers"]
+    assert tools.get_speaker("s6") == tools.get_speaker(name)
+
+
+def test_a_session_with_two_speakers_names_both():
+    first, second = tools.get_session("S19")["speakers"]
+    assert f"{first} or {second}" in tools.execute("get_speaker", {"name": "S19"})
+
+
+@pytest.mark.parametrize("schema", tools.SCHEMAS, ids=lambda schema: schema["function"]["name"])
+def test_the_examples_in_a_description_fit_its_schema(schema):
+    _, *examples = schema["function"]["description"].split(" Example: ")
+    assert examples
+    for example in examples:
+        arguments = json.loads(example.partition(" -> ")[2])
+        fastjsonschema.validate(schema["function"]["parameters"], arguments)
+        assert arguments.keys() <= schema["function"]["parameters"]["properties"].keys()

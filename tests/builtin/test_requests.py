@@ -43,7 +43,9 @@ def running(tmp_path_factory, tiny_gguf):
 
 
 def prompt(running, messages, **body):
-    return post(running, "/apply-template", messages=messages, **body).json()["prompt"]
+    response = post(running, "/apply-template", messages=messages, **body)
+    assert response.is_success, response.text
+    return response.json()["prompt"]
 
 
 def history(*results):
@@ -99,6 +101,53 @@ def test_every_result_reaches_the_model_with_the_question(running, offer):
     assert '{rolled: four}\nIt said "five", "six".' in last_turn
     assert "Roll for me." in last_turn
     assert ("<tool_call>" in text) == bool(offer)
+
+
+def offer(**function):
+    return [{"type": "function", "function": {"name": "find", **function}}]
+
+
+def test_a_descriptions_examples_are_acted_out(running):
+    description = 'Find. Example: Any cats? -> {"q": "cats"} Example: Dogs? -> {"q": "dogs"}'
+    parameters = {"type": "object", "properties": {"q": {"type": "string"}}}
+    text = prompt(
+        running, history()[:2], tools=offer(description=description, parameters=parameters)
+    )
+    assert "Example:" not in text
+    for question, word in [("Any cats?", "cats"), ("Dogs?", "dogs")]:
+        call = json.dumps([{"name": "find", "arguments": {"q": word}}])
+        assert f"user\n{question}<|im_end|>\n<|im_start|>assistant\n<tool_call>{call}" in text
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"type": "string"}, "..."),
+        ({"type": "string", "enum": ["a"]}, "a"),
+        ({"type": "integer", "enum": [5, 6]}, 6),
+        ({"type": "number"}, 3),
+        ({"type": "boolean"}, True),
+        ({"type": "array", "items": {"type": "string"}}, []),
+        ({"type": "object", "properties": {"inner": {"type": "string"}}}, {}),
+        ({}, "..."),
+        ({"type": ["string", "null"]}, "..."),
+        ({"anyOf": [{"type": "string"}, {"type": "integer"}]}, "..."),
+    ],
+)
+def test_a_tool_with_no_example_gets_one_that_fits_its_schema(running, schema, value):
+    parameters = {"type": "object", "properties": {"q": schema}, "required": ["q"]}
+    text = prompt(running, history()[:2], tools=offer(description="Find.", parameters=parameters))
+    last_call = text.rpartition("<tool_call>")[2].partition("</tool_call>")[0]
+    assert json.loads(last_call) == [{"name": "find", "arguments": {"q": value}}]
+
+
+def test_a_tool_needs_no_description_or_parameters(running):
+    assert '[{"name": "find", "arguments": {}}]' in prompt(running, history()[:2], tools=offer())
+
+
+def test_words_that_only_look_like_an_example_stay_in_the_description(running):
+    text = prompt(running, history()[:2], tools=offer(description="Find. Example: a cat."))
+    assert "find(): Find. Example: a cat." in text
 
 
 def test_a_result_cannot_end_its_own_turn(running):

@@ -20,29 +20,27 @@ pytestmark = [pytest.mark.live, pytest.mark.external]
 ROOT = Path(__file__).parents[2]
 SMOLLM2 = models.MODELS["smollm2"]
 JINJA = Path(builtin.__file__).with_name(SMOLLM2.template)
-# Ollama's own `json .Tools` has no space after a colon or a comma. SmolLM2 then calls nothing,
-# so this writes the tools as llama.cpp does.
-SPACED_TOOLS = """\
-[{{ range $i, $tool := .Tools }}{{ if $i }}, {{ end }}{{ with .Function -}}
-{"type": "function", "function": {"name": {{ json .Name }}, "description": {{ json .Description }}
-{{- $comma := "" }}, "parameters": {"type": "object", "properties": {
-{{- range $name, $value := .Parameters.Properties }}{{ $comma }}{{ $comma = ", " }}
-{{- json $name }}: {"type": {{ json .Type }}
-{{- with .Enum }}, "enum": [{{ template "items" . }}]{{ end }}
-{{- with .Description }}, "description": {{ json . }}{{ end }}}
-{{- end }}}, "required": [{{ template "items" .Parameters.Required }}]}}}
-{{- end }}{{ end }}]"""
-# The instructions and examples that come before the conversation. Without them it calls nothing.
+
+
+def opening(schemas):
+    """What our template puts before the conversation. Without it, SmolLM2 calls nothing."""
+    template = jinja2.Template(JINJA.read_text(encoding="utf-8"))
+    return template.render(messages=[{"role": "system", "content": "{{ .System }}"}], tools=schemas)
+
+
+# Module 02 offers its own two tools, and module 03 the library's five.
+TWO = runpy.run_path(str(ROOT / "code/02-tools/solution/agent.py"))["TOOLS"]
 OPENING = (
-    jinja2.Template(JINJA.read_text(encoding="utf-8"))
-    .render(messages=[{"role": "system", "content": "{{ .System }}"}], tools=["TOOLS"])
-    .replace('["TOOLS"]', SPACED_TOOLS)
+    "{{ if eq (len .Tools) 2 }}"
+    + opening(TWO)
+    + "{{ else }}"
+    + opening(tools.SCHEMAS)
+    + "{{ end }}"
 )
 
 # Ollama takes a Go template. It offers tools only if the template names .Tools, and learns
 # how a call begins from the text that follows `if .ToolCalls`.
 OLLAMA_TEMPLATE = """\
-{{ define "items" }}{{ range $i, $item := . }}{{ if $i }}, {{ end }}{{ json . }}{{ end }}{{ end -}}
 {{ if .Tools }}OPENING{{ else if .System }}<|im_start|>system
 {{ .System }}<|im_end|>
 {{ end -}}
@@ -50,8 +48,10 @@ OLLAMA_TEMPLATE = """\
 {{- if eq .Role "user" }}{{ $question = .Content }}<|im_start|>user
 {{ .Content }}<|im_end|>
 {{ else if eq .Role "tool" }}<|im_start|>user
-<tool_response>{{ .Content }}</tool_response>
-Now answer in plain words, from this result: {{ $question }}<|im_end|>
+Result:
+{{ .Content }}
+
+Now answer in plain words: {{ $question }}<|im_end|>
 {{ else if eq .Role "assistant" }}<|im_start|>assistant
 {{ .Content }}{{ if .ToolCalls }}<tool_call>[{{ range $i, $call := .ToolCalls }}
 {{- if $i }}, {{ end }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
