@@ -2,7 +2,6 @@
 
 The model never sees this code. It sees each function's name, parameters and docstring, which
 Toolbox (at the bottom) turns into a schema. The docstrings are written for the model to read.
-A small model picks the right tool far more often when it is shown an example.
 """
 
 from dataclasses import asdict
@@ -17,9 +16,6 @@ def list_sessions(
     level: Literal["Beginner", "Intermediate", "Advanced"] | None = None,
 ) -> list[dict[str, str]]:
     """List the conference sessions, optionally for one day or level.
-
-    Example: Who gives Day 2's intermediate talks? -> {"day": "Day 2", "level": "Intermediate"}
-    Example: Which sessions are for beginners? -> {"level": "Beginner"}
 
     Args:
         day: Only sessions on this day.
@@ -42,9 +38,6 @@ def list_sessions(
 def get_session(session_id: str) -> dict[str, Any]:
     """Get a session's speakers, room, time and abstract, by its id.
 
-    Example: Tell me about S08. -> {"session_id": "S08"}
-    Example: when is s14 -> {"session_id": "S14"}
-
     Args:
         session_id: The session's id, such as S03.
     """
@@ -63,10 +56,6 @@ def get_session(session_id: str) -> dict[str, Any]:
 
 def search_sessions(query: str) -> list[dict[str, Any]]:
     """Search for talks about a topic.
-
-    Example: In the talk on music, what is played? -> {"query": "music"}
-    Example: Who is presenting about farming? -> {"query": "farming"}
-    Example: Is there a talk on robots? -> {"query": "robots"}
 
     Args:
         query: A few keywords, such as privacy.
@@ -91,16 +80,12 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
 def get_speaker(name: str) -> dict[str, Any]:
     """Look up a person: their job, employer, bio and talks.
 
-    Example: List the talks of Tom Lee. -> {"name": "Tom Lee"}
-    Example: Who is Ana Ruiz? -> {"name": "Ana Ruiz"}
-    Example: What does S14's speaker do? -> {"name": "S14"}
-
     Args:
-        name: The speaker's name, or the id of a session that they give.
+        name: The speaker's name.
     """
     summit = conference.load()
     speakers = {speaker.name: speaker for speaker in summit.speakers}
-    by_session = {s.id: s.speakers for s in summit.sessions}
+    by_session = {s.id: s.speakers for s in summit.sessions}  # a session's id will do for a name
     found = by_session.get(conference.tidy_id(name)) or search.matching(name, speakers)
     if not found:
         raise ToolError(f"There is no speaker {name!r}.")
@@ -117,9 +102,6 @@ def get_speaker(name: str) -> dict[str, Any]:
 
 def get_venue_info(topic: str | None = None) -> dict[str, str]:
     """Get practical information about the event and the building.
-
-    Example: What time is the reception? -> {"topic": "reception"}
-    Example: Can I get coffee? -> {"topic": "coffee"}
 
     Args:
         topic: One word, such as address, hours, wifi, lunch, parking or tickets. Omit for all.
