@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from agentlab import conference, llm, tools
 from agentlab.servers import practice
 from agentlab.servers.loopback import Refusal
+from agentlab.servers.practice import explore
 from agentlab.servers.practice import script as scripts
 
 TWO_ROUNDS = "Tell me more about the advanced sessions on Day 2."
@@ -162,9 +163,12 @@ def test_a_script_sees_the_thinking_switch(monkeypatch, level):
     assert reply["content"] == f"[scripted] {level}"
 
 
-def test_an_unknown_question_lists_the_known_ones():
-    answer, _, _ = play("Why do cats purr?")
-    assert all(script.example in answer for script in scripts.known())
+def test_an_unknown_question_is_refused_with_a_known_one():
+    answer, rounds, _ = play("Why do cats purr?")
+    assert (len(answer.splitlines()), rounds) == (3, [])
+    assert any(
+        each in answer for each in [*explore.EXAMPLES, *(s.example for s in scripts.known())]
+    )
 
 
 @pytest.mark.parametrize(

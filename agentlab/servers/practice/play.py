@@ -7,8 +7,16 @@ from itertools import count
 from typing import Any
 
 from agentlab.servers.loopback import Json
-from agentlab.servers.practice import rules
-from agentlab.servers.practice.script import Answer, Call, Script, ToolFailed, Turn, find, known
+from agentlab.servers.practice import direct, explore, refusal, rules
+from agentlab.servers.practice.script import (
+    Answer,
+    Call,
+    NotUnderstood,
+    Script,
+    ToolFailed,
+    Turn,
+    find,
+)
 
 Round = list[tuple[str, Any]]  # each call's tool name and parsed result
 
@@ -29,22 +37,32 @@ def respond(request: Json) -> Json:
     return {**message, "role": "assistant", "content": f"[scripted] {message.get('content') or ''}"}
 
 
+def choose(question: str) -> tuple[Script, dict[str, str]] | None:
+    """Return what plays a question: an exact script, else `call`, else the loose rules."""
+    return find(question) or direct.find(question) or explore.find(question)
+
+
 def _next_step(request: Json) -> list[Call] | Answer:
     messages = request["messages"]
     start = _question_at(messages)
-    found = None if start is None else find(messages[start]["content"])
-    if start is None or found is None:
-        examples = "".join(f"\n- {each.example}" for each in known())
-        return f"I am a script, not a language model. I only know questions like these:{examples}"
-    script, slots = found
-    rounds = _rounds(messages[start:])
+    question = "" if start is None else messages[start]["content"]
     offered = [] if request.get("tool_choice") == "none" else request.get("tools") or []
-    usable = {each["function"]["name"] for each in offered if not _is_vague(each["function"])}
+    usable = frozenset(t["function"]["name"] for t in offered if not _is_vague(t["function"]))
+    found = choose(question)
+    if start is None or found is None:
+        return refusal.refuse(question, usable, bool(offered))
+    script, slots = found
+    if script is direct.SCRIPT:  # the learner chose the tool, so its description does not matter
+        usable = frozenset(each["function"]["name"] for each in offered)
+    rounds = _rounds(messages[start:])
     # Tools already called still count, so that a replay takes the same branches as before.
     called = {name for each in rounds for name, _ in each}
-    turn = Turn(request, slots, messages[:start], frozenset(usable | called))
+    turn = Turn(request, slots, messages[:start], usable | called)
 
-    step = _replay(script, turn, rounds)
+    try:
+        step = _replay(script, turn, rounds)
+    except NotUnderstood:
+        return refusal.refuse(question, turn.tools, bool(offered))
     if not isinstance(step, list):
         return step
     missing = sorted({name for name, _ in step} - usable)
@@ -88,7 +106,10 @@ def _question_at(messages: list[Json]) -> int | None:
     for index in reversed(range(len(messages))):
         if messages[index]["role"] == "user":
             interrupts = index > 0 and messages[index - 1]["role"] == "tool"
-            if not interrupts or find(messages[index]["content"]):
+            text = messages[index]["content"]
+            # The loose rules would find a keyword in many a nudge, so they need a question mark.
+            is_new = choose(text) if "?" in text else find(text) or direct.find(text)
+            if not interrupts or is_new:
                 return index
     return None
 

@@ -14,6 +14,8 @@ Call = tuple[str, Json]  # a tool's name and its arguments
 Answer = str | Json  # the text, or a whole assistant message
 Play = Generator[list[Call], list[Any], Answer]  # yields a round's calls, is sent their results
 
+LONGEST = 1000  # no question that we know is this long, and a pattern could take ages
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -45,27 +47,36 @@ class ToolFailed(Exception):
         self.results = results
 
 
+class NotUnderstood(Exception):
+    """Raise this to refuse a question after all."""
+
+
 @dataclass(frozen=True)
 class Script:
     example: str
     pattern: re.Pattern[str]
     guess: str | None
     function: Callable[[Turn], Play | Answer]
+    suggest: bool = True
 
 
 Function = TypeVar("Function", bound=Callable[[Turn], Play | Answer])
 _registered: list[Script] = []
 
 
-def script(example: str, pattern: str, guess: str | None = None) -> Callable[[Function], Function]:
+def script(
+    example: str, pattern: str, guess: str | None = None, *, suggest: bool = True
+) -> Callable[[Function], Function]:
     """Register a script for the questions that `pattern` matches in full, in any letter case.
 
     The question's closing punctuation is dropped first. `guess` is what the model makes up
     when it has no tools at all, and may use the slots, as in "{name} gives the keynote."
+    With `suggest=False`, a refusal never offers the example as a question to try.
     """
 
     def register(function: Function) -> Function:
-        _registered.append(Script(example, re.compile(pattern, re.IGNORECASE), guess, function))
+        compiled = re.compile(pattern, re.IGNORECASE)
+        _registered.append(Script(example, compiled, guess, function, suggest))
         return function
 
     return register
@@ -88,7 +99,7 @@ def known() -> list[Script]:
 def find(question: str) -> tuple[Script, dict[str, str]] | None:
     """Return the script for a question, and its slots."""
     text = " ".join(question.replace("\u2019", "'").split()).strip("\"'\u201c\u201d").rstrip(" ?!.")
-    if len(text) > 1000:  # no script's question is this long, and a pattern could take ages
+    if len(text) > LONGEST:
         return None
     found = [(s, match.groupdict("")) for s in known() if (match := s.pattern.fullmatch(text))]
     # The pattern that leaves least to its slots is the most exact, so file order never matters.

@@ -111,6 +111,7 @@ def venue(turn: Turn) -> Play:
     "Keep looking until you find a session about knitting.",
     r"keep looking until you find (a session|something) (about|on) (?P<topic>.+)",
     guess='Found one: "Mastering {topic}".',
+    suggest=False,
 )
 def repeats_itself(turn: Turn) -> Play:
     while True:
@@ -123,6 +124,7 @@ def repeats_itself(turn: Turn) -> Play:
     "Read every session, one at a time.",
     r"read (every|each) session,? one (at a time|by one)",
     guess=_INVENTED,
+    suggest=False,
 )
 def outlasts_the_limit(turn: Turn) -> Play:
     [found] = yield [call("list_sessions")]

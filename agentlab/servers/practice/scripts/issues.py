@@ -41,7 +41,11 @@ def new_issue(turn: Turn) -> Play:
     return f'It is issue #{issue["number"]}, "{issue["title"]}". {issue.get("warning", "")}'.strip()
 
 
-@script("Which issue did you just create?", r"(which|what) issue did you (just )?(create|file)")
+@script(
+    "Which issue did you just create?",
+    r"(which|what) issue did you (just )?(create|file)",
+    suggest=False,
+)
 def last_issue(turn: Turn) -> str:
     for message in reversed(turn.earlier):
         if message["role"] == "tool" and re.match(r'\{"number": \d+, "title"', message["content"]):

@@ -11,7 +11,11 @@ _WHICH = r"(?P<ids>it|that( one)?|s\d+(,? (and )?s\d+)*)"
 _LOST = "Which session do you mean? None of the messages that I was sent names one."
 
 
-@script("Which room is it in?", r"(which|what) room is (it|that) in|(where|when) is (it|that)")
+@script(
+    "Which room is it in?",
+    r"(which|what) room is (it|that) in|(where|when) is (it|that)",
+    suggest=False,
+)
 def follow_up(turn: Turn) -> Play:
     if not (session_id := _last_mentioned(turn)):
         return _LOST

@@ -3,7 +3,7 @@
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 
-@script("Describe S14 over bad wifi.", r"describe (?P<id>s\d+) over bad wi-?fi")
+@script("Describe S14 over bad wifi.", r"describe (?P<id>s\d+) over bad wi-?fi", suggest=False)
 def cut_in_the_answer(turn: Turn) -> Play:
     [session] = yield [call("get_session", session_id=turn.slots["id"].upper())]
     start = f'{session["id"]}, "{session["title"]}", is'
@@ -12,7 +12,7 @@ def cut_in_the_answer(turn: Turn) -> Play:
     return f"{start} on {session['day']}, {session['time']}."
 
 
-@script("Look up S14 over bad wifi.", r"look up (?P<id>s\d+) over bad wi-?fi")
+@script("Look up S14 over bad wifi.", r"look up (?P<id>s\d+) over bad wi-?fi", suggest=False)
 def cut_in_the_call(turn: Turn) -> Play:
     wanted, request = turn.slots["id"].upper(), turn.request
     is_first_reply = request["messages"][-1]["role"] == "user"

@@ -1,0 +1,63 @@
+"""Put the tools' results into words."""
+
+import re
+from collections.abc import Set
+
+from agentlab.servers.loopback import Json
+
+OVERVIEW = {"speakers", "time", "room", "level", "abstract"}
+
+_CLAUSES = {
+    "speakers": "is given by {names}",
+    "time": "is on {day}, {time}",
+    "start": "starts at {start} on {day}",
+    "end": "ends at {end} on {day}",
+    "length": "lasts {minutes} minutes",
+    "room": "is in {room}",
+    "level": "is at {level} level",
+    "track": "is in the {track} track",
+}
+
+
+def can_say(found: Json, facts: Set[str]) -> bool:
+    """Lists and searches leave some fields out. Say whether this result has those we need."""
+    fields = {"time" if fact in ("start", "end", "length") else fact for fact in facts}
+    return fields - {"seats"} <= found.keys()
+
+
+def session(found: Json, facts: Set[str]) -> str:
+    values = found | {"names": " and ".join(found.get("speakers", []))}
+    if facts & {"start", "end", "length"}:
+        start, end = found["time"].split("-")
+        values |= {"start": start, "end": end, "minutes": _minutes(end) - _minutes(start)}
+    clauses = [clause.format_map(values) for fact, clause in _CLAUSES.items() if fact in facts]
+    line = f'{found["id"]}, "{found["title"]}"' + (f", {'; '.join(clauses)}." if clauses else ":")
+    return f"{line}\n  {found['abstract']}" if "abstract" in facts else line
+
+
+def listed(found: Json) -> str:
+    return f"- {found['id']} {found['title']} ({found['day']}, {found['time']})"
+
+
+def count(found: list[Json]) -> str:
+    return f"I found {len(found)} session{'' if len(found) == 1 else 's'}."
+
+
+def person(found: Json, facts: Set[str]) -> str:
+    lines = [f"{found['name']}: {found['role']} at {found['organisation']}."]
+    if "bio" in facts:
+        lines.append(found["bio"])
+    if "sessions" in facts:
+        lines.append(count(found["sessions"]))
+        lines += [f"- {each['id']} {each['title']}" for each in found["sessions"]]
+    return "\n".join(lines)
+
+
+def seats(room: str, note: str) -> str:
+    found = re.search(rf"{re.escape(room)} \((\d+) seats\)", note)
+    return f"{room} has {found[1]} seats." if found else f"The venue's note on rooms says: {note}"
+
+
+def _minutes(clock: str) -> int:
+    hours, minutes = clock.split(":")
+    return int(hours) * 60 + int(minutes)
