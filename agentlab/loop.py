@@ -1,5 +1,6 @@
 """The finished agent loop: module 03's, with approval, timeouts and concurrent calls."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
@@ -161,7 +162,7 @@ class _Loop:
 
 def _before_call(text: str) -> str:
     """A server that was offered no tools looks for no calls, and passes one on as text."""
-    return text.partition("<tool_call>")[0]
+    return re.split("<tool_call>|<call>", text)[0]
 
 
 def _toolbox(tools: Tools) -> Toolbox:

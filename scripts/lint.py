@@ -15,7 +15,7 @@ def main() -> int:
         [
             "-m",
             "mypy",
-            *(name for name in ("agentlab", "scripts", "benchmarks") if (ROOT / name).is_dir()),
+            *(name for name in ("agentlab", "scripts", "benchmarks", "training") if (ROOT / name).is_dir()),
         ],
         # Every solution is called agent.py, and mypy takes only one module of a name at a time.
         *(

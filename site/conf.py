@@ -24,7 +24,7 @@ exclude_patterns = [".*", "build", "dist", "**/.*"]  # only so as not to walk th
 manual_groups = {
     "Getting started": ["install", "learning-alone", "offline", "doctor"],
     "Help": ["troubleshooting", "glossary", "limits"],
-    "Models": ["choosing-a-model", "builtin-model", "local-servers", "templates"],
+    "Models": ["choosing-a-model", "builtin-model", "model-card", "local-servers", "templates"],
     "Teaching": [
         *("teaching", "before-class", "teaching-notes", "assistants"),
         *("room", "shared-model", "grading"),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from agentlab.record import Call
+
 BENCHMARKS = Path(__file__).resolve().parent.parent / "benchmarks"
 
 
@@ -79,3 +81,28 @@ def test_each_target_is_marked_met_or_missed(overhead):
         "| Start-up | 2x | 1.50x | met |",
         "| Peak memory | 80 MB | 81.00 MB | missed |",
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "results", "right"),
+    [
+        ("one-call", "It is in tagus hall.", ["1"], True),
+        ("one-call", "It is not in Tagus Hall.", ["1"], False),
+        ("one-call", "Tagus Hall.", ['{"error": "no"}'], False),
+        ("one-call", "Tagus Hall, or the Attic.", ["1"], False),
+        ("chain", "Tagus Hall.", ["1"], False),
+        ("chain", "Tagus Hall.", ["1", "2"], True),
+        ("no-tool", "Tagus Hall.", [], True),
+        ("no-tool", "Tagus Hall.", ["1"], False),
+        ("no-answer", "I have no information on that.", ["1"], True),
+        ("no-answer", "It is at 17:55.", ["1"], False),
+    ],
+)
+def test_a_models_answer_is_right_only_with_its_facts_and_calls(
+    monkeypatch, kind, answer, results, right
+):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    cases = importlib.import_module("model_cases")
+    case = cases.Case(kind, "Where?", [] if kind == "no-answer" else [["Tagus Hall"]], ("attic",))
+    calls = [Call("id", "tool", {}, result, 1) for result in results]
+    assert (cases.problems(case, answer, calls) == []) == right

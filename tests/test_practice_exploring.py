@@ -334,3 +334,8 @@ def test_json_and_python_arguments_arrive_exactly(arguments, wrapping):
 @given(TEXT)
 def test_any_text_after_call_is_answered(text):
     call(f"call echo {{{text}}}")
+
+
+@pytest.mark.parametrize("words", ["giving", "presenting", "the speaker of"])
+def test_who_is_does_not_take_a_talk_for_a_persons_name(words):
+    assert "Farida" in play(f"Who is {words} the talk on privacy?")[0]

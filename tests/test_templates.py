@@ -201,7 +201,9 @@ def test_the_comparison_shows_the_servers_counts_for_each_level(monkeypatch, cap
     assert "[code]" not in out
 
 
-@pytest.mark.parametrize(("name", "thinks"), [("smollm2", False), ("granite", True)])
+@pytest.mark.parametrize(
+    ("name", "thinks"), [("smollm2", False), ("smollm3", True), ("granite", True)]
+)
 def test_a_built_in_model_that_cannot_think_says_so(monkeypatch, name, thinks):
     said, model = [], models.MODELS[name]
     monkeypatch.setattr(request, "say_once", said.append)

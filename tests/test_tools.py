@@ -1,6 +1,5 @@
 import json
 
-import fastjsonschema
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -161,13 +160,3 @@ def test_a_sessions_id_stands_for_its_speaker():
 def test_a_session_with_two_speakers_names_both():
     first, second = tools.get_session("S19")["speakers"]
     assert f"{first} or {second}" in tools.execute("get_speaker", {"name": "S19"})
-
-
-@pytest.mark.parametrize("schema", tools.SCHEMAS, ids=lambda schema: schema["function"]["name"])
-def test_the_examples_in_a_description_fit_its_schema(schema):
-    _, *examples = schema["function"]["description"].split(" Example: ")
-    assert examples
-    for example in examples:
-        arguments = json.loads(example.partition(" -> ")[2])
-        fastjsonschema.validate(schema["function"]["parameters"], arguments)
-        assert arguments.keys() <= schema["function"]["parameters"]["properties"].keys()

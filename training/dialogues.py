@@ -36,7 +36,8 @@ def read(path: Path) -> list[Scene]:
     """Return a file's scenes. Real tools answer from the made-up `data` folder beside it."""
     _, *parts = re.split(r"^=== *(.*)\n", path.read_text("utf-8-sig"), flags=re.MULTILINE)
     with patch.object(settings, "workshop_root", lambda: path.parent):
-        return [_scene(path, *each) for each in zip(parts[::2], parts[1::2], strict=True)]
+        scenes = zip(parts[::2], parts[1::2], strict=True)
+        return [_scene(path, subject.strip(), text) for subject, text in scenes]
 
 
 def _scene(path: Path, subject: str, text: str) -> Scene:

@@ -1,4 +1,4 @@
-"""SmolLM2 with its own weights frozen, and a small trainable pair of matrices beside each (LoRA)."""
+"""SmolLM2 with its weights frozen, and a small trainable pair of matrices beside them (LoRA)."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Turn scenes into rows of tokens: one opening (system prompt and tools), then several dialogues."""
+"""Turn scenes into rows of tokens: an opening (system prompt and tools), then some dialogues."""
 
 import hashlib
 import random

@@ -30,7 +30,7 @@ def add_to(commands: Commands) -> None:
         nargs="?",
         const="",
         metavar="NAME_OR_FILE",
-        help="add the built-in model, or granite, smollm2 or a GGUF file",
+        help="add the built-in model, or smollm2, smollm3, granite or a GGUF file",
     )
     parser.add_argument("--no-site", action="store_true", help="leave out the web pages")
     parser.set_defaults(run=_run)

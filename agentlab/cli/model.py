@@ -1,9 +1,10 @@
-"""`agentlab model`: download, start, stop and inspect the built-in model."""
+"""`agentlab model`: download, choose, start, stop and inspect the built-in model."""
 
 import argparse
 
 from agentlab import settings
 from agentlab.cli import Commands
+from agentlab.errors import AgentlabError, LLMError
 
 _STATES = {
     "ready": "{label} is ready at {base_url}.",
@@ -14,21 +15,22 @@ _STATES = {
 
 
 def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("model", help="download, start or stop the built-in model")
+    parser = commands.add_parser("model", help="download, choose, start or stop the built-in model")
     parser.add_argument(
-        "action", nargs="?", default="status", choices=["pull", "start", "stop", "status"]
+        "action", nargs="?", default="status", choices=["pull", "use", "start", "stop", "status"]
     )
     parser.add_argument(
         "model",
         nargs="?",
         metavar="NAME_OR_FILE",
-        help="granite, smollm2 or a GGUF file (default: AGENTLAB_MODEL, or the best one here)",
+        help="smollm2, smollm3, granite or a GGUF file (default: the one that answers now)",
     )
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
     from agentlab.servers import builtin
+    from agentlab.servers.builtin import models
 
     if args.action == "stop":
         if args.model and (status := builtin.status(args.model)).state not in ("ready", "loading"):
@@ -39,8 +41,13 @@ def _run(args: argparse.Namespace) -> int:
         return 0
 
     model = args.model or _model_in_settings()
-    if args.action == "pull":
-        print(f"{builtin.pull(model)} is downloaded.")
+    if args.action == "use" and not args.model:
+        raise AgentlabError(f"Name one of {', '.join(models.MODELS)}, or a GGUF file.")
+    if args.action in ("pull", "use"):
+        print(f"{builtin.prepare(model)} is downloaded.")
+        if args.action == "use":
+            models.choose(models.find(model))
+            print("It is now the built-in model on this computer.")
     else:
         if args.action == "start":
             builtin.ensure_running(model)
@@ -58,13 +65,16 @@ def _model_in_settings() -> str | None:
 
 
 def _say_how_to_choose(model: str) -> None:
-    from agentlab.errors import LLMError
     from agentlab.servers.builtin.models import find
 
     try:
-        chosen = settings.load().provider == "builtin" and find(_model_in_settings()) == find(model)
+        named, is_ours = _model_in_settings(), settings.load().provider == "builtin"
+        if is_ours and find(named) == find(model):
+            return
     except LLMError:  # what was asked for is done, whatever is wrong with the settings
-        chosen = False
-    if not chosen:
+        named, is_ours = None, False
+    if is_ours and not named:
+        print(f'For the lessons to use it, run: agentlab model use "{model}"')
+    else:
         print("For the lessons to use it, put these lines in .env:")
         print(f"AGENTLAB_PROVIDER=builtin\nAGENTLAB_MODEL={model}")

@@ -6,7 +6,7 @@ from agentlab import console, dialogue, pyfile, settings
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
-_QUESTION = "Who speaks in S03?"
+_QUESTION = "Which company is the speaker of the talk on LoRA from?"  # it takes two rounds
 
 
 def add_to(commands: Commands) -> None:
@@ -22,8 +22,7 @@ def _run(args: argparse.Namespace) -> int:
     if config.provider == "builtin" and not config.base_url:
         from agentlab.servers import builtin
 
-        builtin.pull(config.model)
-        print("Without a GPU, the answer below can take a minute or two.")
+        builtin.prepare(config.model)
 
     print("\nThis is the agent that you will have built by the end of module 03.\n")
     console.say("you", _QUESTION)

@@ -20,11 +20,13 @@ _PATTERNS = (
     *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/*.toml", "code/*/solution/**/*"),
     *("code/*/starter/**/README.md", "benchmarks/**/*", "data/**/*", "modules/**/*"),
     *("requirements/*", "scripts/**/*", "site/**/*", "solutions/*", "tests/**/*"),
+    "training/**/*",
 )
 _KINDS = {
     *(".py", ".typed", ".ipynb", ".toml", ".in", ".yaml", ".yml", ".json", ".jsonl", ".csv"),
     *(".md", ".txt", ".jinja", ".html", ".css", ".js", ".png", ".svg", ".jpg", ".gif", ".ico"),
 }
+_ADAPTER = "servers/builtin/tuned.gguf"  # by name: any other GGUF file could be gigabytes
 # Hidden files, caches, the course inside a wheel, and "agent copy 2.py" or "agent (1).py".
 _LITTER = re.compile(r"\..*|__pycache__|_course|.* (copy( \d+)?|\(\d+\))(\.\w+)?", re.IGNORECASE)
 
@@ -38,6 +40,7 @@ def fresh(root: Path | None = None) -> dict[str, bytes]:
     paths = {name: root / name for name in _SINGLE if (root / name).is_file()}
     for pattern in _PATTERNS:
         paths |= _matching(root, pattern)
+    paths[f"agentlab/{_ADAPTER}"] = package / _ADAPTER
     paths |= {f"agentlab/{name}": path for name, path in _matching(package, "**/*").items()}
     try:
         files = {name: path.read_bytes() for name, path in paths.items()}

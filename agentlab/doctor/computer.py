@@ -27,7 +27,7 @@ _LESSON_EXTRAS = {"chess": "11", "mcp": "13", "app": "14"}
 _GB = 1e9
 # Estimates, with room to spare, for a model of up to 3 billion parameters.
 _MEMORY = {"builtin": 4 * _GB, "transformers": 8 * _GB}
-_DOWNLOAD = 6 * _GB  # SmolLM2's weights and their converted copy, side by side
+_DOWNLOAD = 5 * _GB  # SmolLM2's weights and their converted copy, side by side
 _WORKING_SPACE = 0.1 * _GB
 _SMALLER = "Close other programs, or put AGENTLAB_PROVIDER=practice in .env."
 

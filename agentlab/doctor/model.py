@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
-from importlib.util import find_spec
 from io import StringIO
 from typing import Any
 
@@ -19,13 +18,11 @@ _SESSION = "S03"
 
 def health() -> Iterator[Finding]:
     from agentlab import llm, settings
+    from agentlab.servers.builtin import runtime
 
     provider = settings.load().provider
-    if provider == "builtin" and not find_spec("xllamacpp"):
-        yield fail(
-            "xllamacpp, which runs the built-in model, is not installed.",
-            f"Run `pip install xllamacpp`, or choose another provider.\n{_PRACTICE}",
-        )
+    if provider == "builtin" and (problem := runtime.problem()):
+        yield fail(problem, _PRACTICE)
         return
     with _quiet():
         found = llm.health()

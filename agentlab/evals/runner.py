@@ -133,8 +133,13 @@ def _weights(config: settings.Settings) -> str | None:
         return None
     from agentlab.servers.builtin import models
 
-    path = models.find(config.model).path
-    return f"{path.name}, {path.stat().st_size} bytes, changed at {path.stat().st_mtime:.0f}"
+    model = models.find(config.model)
+    stat = model.path.stat()
+    weights = f"{model.path.name}, {stat.st_size} bytes, changed at {stat.st_mtime:.0f}"
+    if model.adapter:
+        adapter = Path(models.__file__).with_name(model.adapter).read_bytes()
+        weights += f", adapter {hashlib.sha256(adapter).hexdigest()[:10]}"
+    return weights
 
 
 def _sources(provider: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from agentlab.wire.text import whole_characters
 
-_MARKS = ("<think>", "</think>", "<tool_call>", "<function=", "<|")
+_MARKS = ("<think>", "</think>", "<tool_call>", "<call>", "<function=", "<|")
 _ANY_MARK = re.compile("|".join(map(re.escape, _MARKS)))
 _THINK_END = re.compile("[^`]</think>")
 

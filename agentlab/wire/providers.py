@@ -23,6 +23,11 @@ _TEMPLATE: Switch = {
     "low": {"chat_template_kwargs": {"enable_thinking": True, "low_effort": True}},
     "off": {"chat_template_kwargs": {"enable_thinking": False, "low_effort": False}},
 }
+# For a model with no low effort of its own: llama.cpp closes its <think> after so many tokens.
+_BUDGETED: Switch = _TEMPLATE | {
+    level: _TEMPLATE[level] | {"thinking_budget_tokens": tokens}
+    for level, tokens in (("full", 768), ("low", 96))
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,10 @@ PROVIDERS = {
         title="the built-in model",
         kind="own",
         default_thinking="off",
-        for_models={"^smollm2": {"thinking": {"off": _TEMPLATE["off"]}}},  # it cannot think
+        for_models={
+            "^smollm2": {"thinking": {"off": _TEMPLATE["off"]}},  # it cannot think
+            "^smollm3": {"thinking": _BUDGETED},
+        },
         start_advice="Ask again: it starts by itself. `agentlab model status` says more.",
         context_advice="",
     ),

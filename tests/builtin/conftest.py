@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from agentlab.servers import builtin
-from agentlab.servers.builtin import models
+from agentlab.servers.builtin import models, runtime, selftest
 from agentlab.servers.builtin.convert import convert
 from tests.builtin import tiny
 from tests.builtin.fake_hub import FakeHub
@@ -16,6 +16,12 @@ from tests.builtin.fake_hub import FakeHub
 def only_loopback(own_settings, monkeypatch):
     """A test that forgets the `hub` fixture fails, and does not reach the real hub."""
     monkeypatch.setenv("HF_ENDPOINT", "no-hub-in-tests")
+
+
+@pytest.fixture(autouse=True)
+def without_adapter(monkeypatch):
+    """The real adapter does not fit the tiny model."""
+    monkeypatch.setitem(models.MODELS, "smollm2", replace(models.MODELS["smollm2"], adapter=None))
 
 
 @pytest.fixture(scope="session")
@@ -29,12 +35,16 @@ def tiny_gguf(tmp_path_factory):
 
 @pytest.fixture
 def hub(only_loopback, monkeypatch, tiny_gguf):
-    """A hub that holds the tiny model under both built-in names."""
-    smol, files = models.MODELS["smollm2"], tiny.files()
-    sums = {name: hashlib.sha256(files[name]).hexdigest() for name in smol.source.files}
-    smol = replace(smol, source=replace(smol.source, files=sums))
-    monkeypatch.setitem(models.MODELS, "smollm2", smol)
-    hub = FakeHub({**files, models.MODELS["granite"].file: tiny_gguf.read_bytes()})
+    """A hub that holds the tiny model as SmolLM2 and Granite. `tested` lists the self-tests."""
+    hub = FakeHub({**tiny.files(), models.MODELS["granite"].file: tiny_gguf.read_bytes()})
+    for name in ("smollm2", "granite"):
+        model = models.MODELS[name]
+        sums = {file: hashlib.sha256(hub.files[file]).hexdigest() for file in model.source.files}
+        model = replace(model, source=replace(model.source, files=sums))
+        monkeypatch.setitem(models.MODELS, name, model)
+    hub.tested = []
+    monkeypatch.setattr(selftest, "run", lambda model: hub.tested.append(model.label))
+    monkeypatch.setattr(runtime, "problem", lambda: None)
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     yield hub
     hub.close()

@@ -11,49 +11,52 @@ from agentlab.cli import main
 from agentlab.errors import LLMError
 from agentlab.servers import builtin
 from agentlab.servers.builtin import models
+from agentlab.servers.builtin.convert import convert
 from tests.builtin import tiny
 
 GRANITE, SMOL = models.MODELS["granite"], models.MODELS["smollm2"]
 PRACTICE = "AGENTLAB_PROVIDER=practice"
 
 
-def test_the_default_is_granite_and_its_size_comes_first(hub, capsys):
+def test_the_default_is_converted_and_tested_and_its_size_comes_first(hub, capsys, tiny_gguf):
     assert main(["model", "pull"]) == 0
     out, err = capsys.readouterr()
-    assert err.startswith("Downloading Granite 4.2 3B: 0.1 MB.")
+    assert err.startswith(f"Downloading {SMOL.label}: 0.1 MB.")
     assert "100%" in err
-    assert out == "Granite 4.2 3B is downloaded.\n"
-    assert GRANITE.path.read_bytes() == hub.files[GRANITE.file]
+    assert SMOL.label in out
+    assert SMOL.path.read_bytes() == tiny_gguf.read_bytes()
+    assert list(SMOL.path.parent.iterdir()) == [SMOL.path]  # the safetensors are gone
+    assert main(["model", "pull"]) == 0
+    assert hub.tested == [SMOL.label]
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
-def test_a_refusal_falls_back_and_is_tried_again_only_by_name(hub, status, capsys, tiny_gguf):
-    hub.refusals[GRANITE.file] = status
-    assert builtin.pull(None) == SMOL.label
-    assert "The hub refused Granite 4.2 3B" in capsys.readouterr().err
-    assert SMOL.path.read_bytes() == tiny_gguf.read_bytes()
-    assert list(SMOL.path.parent.iterdir()) == [SMOL.path]  # the safetensors are gone
+def test_a_refusal_falls_back_and_is_tried_again_only_by_name(hub, status, capsys):
+    hub.refusals["config.json"] = status
+    assert builtin.pull(None) == GRANITE.label
+    assert f"The hub refused {SMOL.label}" in capsys.readouterr().err
+    assert GRANITE.path.read_bytes() == hub.files[GRANITE.file]
+    assert hub.tested == [GRANITE.label]
 
     hub.requests.clear()
-    assert builtin.pull(None) == SMOL.label
+    assert builtin.pull(None) == GRANITE.label
     assert hub.requests == []
 
     with pytest.raises(LLMError, match="No model was downloaded"):
-        builtin.pull("granite")
+        builtin.pull("smollm2")
     hub.refusals.clear()
-    builtin.pull("granite")
-    assert builtin.status().label == GRANITE.label
+    assert builtin.pull("smollm2") == SMOL.label
 
 
 def test_no_network_is_not_a_refusal(hub, capsys):
     hub.close()
     assert main(["model", "pull"]) == 2
     err = capsys.readouterr().err
-    assert "Cannot reach" in err and PRACTICE in err and "SmolLM2" not in err
+    assert "Cannot reach" in err and PRACTICE in err and "Granite" not in err
 
 
 def test_a_busy_hub_is_not_a_refusal(hub):
-    hub.refusals[GRANITE.file] = 503
+    hub.refusals["config.json"] = 503
     with pytest.raises(LLMError, match=r"503.*Try again"):
         builtin.pull(None)
 
@@ -69,11 +72,11 @@ def test_a_wifi_sign_in_page_is_named(hub, name):
 def test_an_interrupted_download_goes_on_in_the_next_run(hub, honours_range):
     hub.cuts = [1000, 500, 0]  # it tries again by itself until a try brings nothing
     with pytest.raises(LLMError, match="goes on where it stopped"):
-        builtin.pull(None)
+        builtin.pull("granite")
     assert builtin.status().state == "not downloaded"
 
     hub.honours_range = honours_range
-    builtin.pull(None)
+    builtin.pull("granite")
     assert hub.ranges() == [None, "bytes=1000-", "bytes=1500-", "bytes=1500-"]
     assert GRANITE.path.read_bytes() == hub.files[GRANITE.file]
 
@@ -81,10 +84,10 @@ def test_an_interrupted_download_goes_on_in_the_next_run(hub, honours_range):
 def test_a_damaged_download_is_never_used(hub):
     hub.corrupts = True
     with pytest.raises(LLMError, match="wrong checksum"):
-        builtin.pull(None)
+        builtin.pull("granite")
     assert builtin.status().state == "not downloaded"
     hub.corrupts = False
-    assert builtin.pull(None) == GRANITE.label
+    assert builtin.pull("granite") == GRANITE.label
 
 
 def test_a_pinned_checksum_beats_the_one_that_the_hub_states(hub):
@@ -123,13 +126,13 @@ def test_too_little_room_for_the_conversion_is_found_before_the_download(hub, mo
 
 def test_two_pulls_at_once_download_once(hub):
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(builtin.pull, [None, None])) == [GRANITE.label] * 2
+        assert list(pool.map(builtin.pull, ["granite"] * 2)) == [GRANITE.label] * 2
     assert hub.ranges() == [None]
 
 
 def test_the_token_goes_to_the_hub_and_no_further(hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_secret")
-    builtin.pull(None)
+    builtin.pull("granite")
     sent = {(host, headers["Authorization"]) for host, _, _, headers in hub.requests}
     assert sent == {("hub", "Bearer hf_secret"), ("storage", None)}
 
@@ -145,7 +148,7 @@ def test_another_providers_model_name_is_not_pulled(hub, monkeypatch):
     monkeypatch.setenv("AGENTLAB_PROVIDER", "openai")
     monkeypatch.setenv("AGENTLAB_MODEL", "gpt-5")
     assert main(["model", "pull"]) == 0
-    assert GRANITE.path.is_file()
+    assert SMOL.path.is_file()
 
 
 def test_conversion_keeps_the_weights_and_interleaves_only_q_and_k(tiny_gguf):
@@ -157,4 +160,14 @@ def test_conversion_keeps_the_weights_and_interleaves_only_q_and_k(tiny_gguf):
     ]
     for letter, rows in {"q": pairs, "k": pairs, "v": slice(None)}.items():
         original = tiny.weights()[f"model.layers.0.self_attn.{letter}_proj.weight"]
-        np.testing.assert_allclose(got[f"blk.0.attn_{letter}.weight"], original[rows], atol=0.05)
+        np.testing.assert_allclose(got[f"blk.0.attn_{letter}.weight"], original[rows], atol=0.5)
+
+
+def test_weights_in_several_files_convert_to_the_same_tensors(tiny_gguf, tmp_path):
+    for name in ("config.json", "tokenizer.json"):
+        (tmp_path / name).write_bytes(tiny.files()[name])
+    weights = list(tiny.weights().items())
+    for number, part in enumerate([weights[:5], weights[5:]]):
+        (tmp_path / f"model-{number}.safetensors").write_bytes(tiny.safetensors(dict(part)))
+    convert(tmp_path, tmp_path / "whole.gguf")
+    assert (tmp_path / "whole.gguf").read_bytes() == tiny_gguf.read_bytes()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
+from agentlab import catalog, templates
 from agentlab.servers import builtin
 from agentlab.servers.builtin import models
 from tests.builtin import tiny
@@ -33,7 +34,7 @@ def running(tmp_path_factory, tiny_gguf):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("AGENTLAB_HOME", str(home))
             patch.setenv("AGENTLAB_ENV_FILE", str(home / ".env"))
-            patch.setitem(models.MODELS, "smollm2", replace(smol, longest_reply=20))
+            patch.setitem(models.MODELS, "smollm2", replace(smol, longest_reply=20, adapter=None))
             return action()
 
     smol = models.MODELS["smollm2"]
@@ -90,64 +91,56 @@ def test_each_round_extends_the_last_prompt_so_that_the_cache_serves(running):
     messages.append({"role": "user", "content": "Again!"})
     first, second, third = (prompt(running, messages[:n], tools=[DICE]) for n in (2, 5, 7))
     assert "Roll a die." in first and "You run a board game." in first
-    assert second.startswith(first + '<tool_call>[{"name": "roll_dice", "arguments": {"sides": "s')
+    assert second.startswith(first + tiny.CALL * 2)
     assert third.startswith(second + "Nine.")
 
 
 @pytest.mark.parametrize("offer", [{"tools": [DICE]}, {}])
-def test_every_result_reaches_the_model_with_the_question(running, offer):
-    text = prompt(running, history('{"rolled": "four"}', 'It said "five", "six".'), **offer)
-    last_turn = text.rsplit("<|im_start|>user", 1)[1]
-    assert '{rolled: four}\nIt said "five", "six".' in last_turn
-    assert "Roll for me." in last_turn
-    assert ("<tool_call>" in text) == bool(offer)
+def test_results_lose_their_quotes_and_gain_nothing(running, offer):
+    results = json.dumps({"rolled": "four", "note": 'a "big" one'}), 'It said "five", "six".'
+    assert prompt(running, history(*results), **offer).endswith(
+        '<|im_start|>tool\n{rolled: four, note: a "big" one}\nIt said "five", "six".<|im_end|>\n'
+        "<|im_start|>assistant\n"
+    )
 
 
 def offer(**function):
     return [{"type": "function", "function": {"name": "find", **function}}]
 
 
-def test_a_descriptions_examples_are_acted_out(running):
-    description = 'Find. Example: Any cats? -> {"q": "cats"} Example: Dogs? -> {"q": "dogs"}'
-    parameters = {"type": "object", "properties": {"q": {"type": "string"}}}
-    text = prompt(
-        running, history()[:2], tools=offer(description=description, parameters=parameters)
+def test_the_prompt_is_what_the_learner_wrote_with_a_line_for_each_tool(running):
+    description = 'Find. Example: Any cats? -> {"q": "cats"}'
+    assert prompt(running, history()[:2], tools=offer(description=description)) == (
+        f"<|im_start|>system\nYou run a board game.\nTools:\nfind(): {description}<|im_end|>\n"
+        "<|im_start|>user\nRoll for me.<|im_end|>\n<|im_start|>assistant\n"
     )
-    assert "Example:" not in text
-    for question, word in [("Any cats?", "cats"), ("Dogs?", "dogs")]:
-        call = json.dumps([{"name": "find", "arguments": {"q": word}}])
-        assert f"user\n{question}<|im_end|>\n<|im_start|>assistant\n<tool_call>{call}" in text
 
 
 @pytest.mark.parametrize(
-    ("schema", "value"),
+    ("schema", "shown"),
     [
-        ({"type": "string"}, "..."),
-        ({"type": "string", "enum": ["a"]}, "a"),
-        ({"type": "integer", "enum": [5, 6]}, 6),
-        ({"type": "number"}, 3),
-        ({"type": "boolean"}, True),
-        ({"type": "array", "items": {"type": "string"}}, []),
-        ({"type": "object", "properties": {"inner": {"type": "string"}}}, {}),
-        ({}, "..."),
-        ({"type": ["string", "null"]}, "..."),
-        ({"anyOf": [{"type": "string"}, {"type": "integer"}]}, "..."),
+        ({"type": "string"}, "q?"),
+        ({"type": "string", "description": "A word."}, "q? (A word.)"),
+        ({"type": "string", "enum": ["a", "b"], "default": "a"}, 'q?: "a"|"b" = "a"'),
+        ({"type": "integer", "enum": [5, 6]}, "q?: 5|6"),
+        ({"type": "boolean", "default": False}, "q?: boolean = false"),
+        ({"type": "array", "items": {"type": "number"}}, 'items: {"type": "number"}'),
+        ({"type": "object", "properties": {"inner": {"type": "string"}}}, '"inner"'),
+        ({}, "q?: {}"),
+        ({"type": ["string", "null"]}, '["string", "null"]'),
+        ({"anyOf": [{"type": "string"}, {"type": "integer"}]}, '{"type": "integer"}'),
     ],
 )
-def test_a_tool_with_no_example_gets_one_that_fits_its_schema(running, schema, value):
-    parameters = {"type": "object", "properties": {"q": schema}, "required": ["q"]}
-    text = prompt(running, history()[:2], tools=offer(description="Find.", parameters=parameters))
-    last_call = text.rpartition("<tool_call>")[2].partition("</tool_call>")[0]
-    assert json.loads(last_call) == [{"name": "find", "arguments": {"q": value}}]
+def test_any_parameter_reaches_the_model(running, schema, shown):
+    parameters = {"type": "object", "properties": {"q": schema}}
+    assert shown in prompt(running, history()[:2], tools=offer(parameters=parameters))
 
 
-def test_a_tool_needs_no_description_or_parameters(running):
-    assert '[{"name": "find", "arguments": {}}]' in prompt(running, history()[:2], tools=offer())
-
-
-def test_words_that_only_look_like_an_example_stay_in_the_description(running):
-    text = prompt(running, history()[:2], tools=offer(description="Find. Example: a cat."))
-    assert "find(): Find. Example: a cat." in text
+def test_the_server_writes_the_prompt_that_training_wrote(running):
+    messages, tools = history('{"rolled": "fünf"}', "[]"), catalog.load("all").schemas
+    assert prompt(running, messages, tools=tools) == templates.load("smollm2").render(
+        messages, tools
+    )
 
 
 def test_a_result_cannot_end_its_own_turn(running):
@@ -167,3 +160,15 @@ def test_thinking_is_off_unless_a_request_asks(downloaded, monkeypatch, tmp_path
     assert prompt(running, messages).endswith("<think></think>")
     thinking = {"chat_template_kwargs": {"enable_thinking": True}}
     assert prompt(running, messages, **thinking).endswith("<think>")
+
+
+def test_smollm3s_template_keeps_calls_and_switches_thinking(
+    downloaded, monkeypatch
+):
+    thinker = replace(models.MODELS["smollm2"], template=models.MODELS["smollm3"].template)
+    monkeypatch.setitem(models.MODELS, "smollm2", thinker)
+    running, switch = builtin.ensure_running(None), {"enable_thinking": True}
+    text = prompt(running, history("four"), tools=[DICE], chat_template_kwargs=switch)
+    assert '{"name": "roll_dice", "arguments": {"sides": "six"}}' in text
+    assert "four" in text and text.endswith("<think>\n")
+    assert prompt(running, history("four"), tools=[DICE]).endswith("</think>\n")

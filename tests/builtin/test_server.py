@@ -6,8 +6,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -15,7 +16,8 @@ import pytest
 from agentlab.cli import main
 from agentlab.errors import LLMError
 from agentlab.servers import builtin
-from agentlab.servers.builtin import control, models, state
+from agentlab.servers.builtin import control, models, selftest, sent, state
+from agentlab.servers.loopback import ChatServer
 from tests.builtin import tiny
 from tests.builtin.conftest import client, post
 
@@ -26,15 +28,15 @@ def test_the_commands_from_start_to_stop(downloaded, capsys):
     out, err = capsys.readouterr()
     before, ready, again, stopped, nothing = out.splitlines()
     assert "downloaded and stopped" in before
-    assert ready.startswith("SmolLM2-1.7B-Instruct is ready at http://127.0.0.1:")
+    assert ready.startswith("Tuned SmolLM2-1.7B is ready at http://127.0.0.1:")
     assert again == ready
-    assert stopped == "Stopped SmolLM2-1.7B-Instruct."
+    assert stopped == "Stopped Tuned SmolLM2-1.7B."
     assert "not running" in nothing
-    assert err == "Starting SmolLM2-1.7B-Instruct. Its first answer is the slowest.\n"
+    assert err == "Starting Tuned SmolLM2-1.7B. Its first answer is the slowest.\n"
 
 
-def test_two_starts_at_once_share_a_server_that_outlives_them(downloaded):
-    command = [sys.executable, "-m", "agentlab", "model", "start"]
+def test_two_starts_at_once_share_a_server_that_outlives_them(downloaded, tiny_gguf):
+    command = [sys.executable, "-m", "agentlab", "model", "start", tiny_gguf]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     runs = [subprocess.Popen(command, **pipes) for _ in range(2)]
     output = "".join(run.communicate()[0] for run in runs)
@@ -74,7 +76,7 @@ def test_a_slow_load_is_reported_and_can_be_stopped(downloaded, monkeypatch):
     assert builtin.status().state == "loading"
     with pytest.raises(LLMError, match="still loading"):
         builtin.ensure_running(None)
-    assert builtin.stop() == "SmolLM2-1.7B-Instruct"
+    assert builtin.stop() == "Tuned SmolLM2-1.7B"
     assert server.process() is None
 
 
@@ -125,3 +127,66 @@ def test_a_newer_record_is_kept_and_reported(downloaded):
         builtin.ensure_running(None)
     assert json.loads(path.read_text()) == {"version": 2}
     path.unlink()
+
+
+def test_a_models_adapter_is_applied(downloaded, monkeypatch, tmp_path):
+    def continuation():
+        body = {"prompt": "Hi", "n_predict": 8, "return_tokens": True, "ignore_eos": True}
+        ascii_only = [[tiny.byte_token(byte), False] for byte in range(128, 256)]
+        reply = post(builtin.ensure_running(None), "/completion", logit_bias=ascii_only, **body)
+        return reply.json()["tokens"]
+
+    plain = continuation()
+    assert continuation() == plain
+    tiny.write_adapter(tmp_path / "adapter.gguf")
+    # The file is the same, so only the label shows that the running server is another release's.
+    tuned = replace(models.MODELS["smollm2"], label="New", adapter=str(tmp_path / "adapter.gguf"))
+    monkeypatch.setitem(models.MODELS, "smollm2", tuned)
+    assert continuation() != plain
+
+
+def test_the_prompts_that_it_read_can_be_shown(downloaded, capsys):
+    assert main(["template", "--sent"]) == 2
+    running, prompts = builtin.ensure_running(None), []
+    for question in ("One", "Twö\n", "Three"):
+        messages = [{"role": "user", "content": question}]
+        post(running, messages=messages, max_tokens=1)
+        prompts.append(post(running, "/apply-template", messages=messages).json()["prompt"])
+        time.sleep(0.002)  # each file is named by its millisecond
+    capsys.readouterr()
+    for arguments, wanted in [([], prompts[-1:]), (["2"], prompts[-2:]), (["50"], prompts)]:
+        assert main(["template", "--sent", *arguments]) == 0
+        assert capsys.readouterr().out == "".join(wanted)
+    assert main(["template", "--sent", "0"]) == main(["template", "--sent", "51"]) == 2
+
+
+def test_only_the_latest_prompts_are_kept_and_a_new_server_starts_with_none(tmp_path):
+    folder = sent.fresh_folder(tmp_path)
+    for number in range(sent.KEPT + 5):
+        (folder / f"{number:012}.txt").write_text(str(number))
+    sent.prune(tmp_path)
+    assert sent.latest(tmp_path, 999) == [str(number) for number in range(5, sent.KEPT + 5)]
+    sent.fresh_folder(tmp_path)
+    assert sent.latest(tmp_path, 999) == []
+
+
+@pytest.mark.parametrize(("name", "other"), [("smollm2", "granite"), ("granite", "smollm2")])
+def test_a_model_that_fails_its_self_test_leads_to_the_other(downloaded, name, other, monkeypatch):
+    model = replace(models.MODELS[name], file=downloaded.name)  # random weights call nothing
+    monkeypatch.setitem(models.MODELS, name, model)
+    with pytest.raises(LLMError, match=f"agentlab model use {other}"):
+        selftest.run(model)
+
+
+@pytest.mark.parametrize(("room", "passes"), [("the Attic", True), ("kitchen", False)])
+def test_the_self_test_looks_at_the_calls_arguments(monkeypatch, room, passes):
+    def calls(request):
+        name = request["tools"][0]["function"]["name"]
+        function = {"name": name, "arguments": json.dumps({"room": room})}
+        return {"role": "assistant", "content": None, "tool_calls": [{"function": function}]}
+
+    with ChatServer("any", calls) as server:
+        started = SimpleNamespace(address=server.base_url.removesuffix("/v1"), api_key="key")
+        monkeypatch.setattr(control, "start", lambda model: started)
+        with nullcontext() if passes else pytest.raises(LLMError, match="kitchen"):
+            selftest.run(models.MODELS["smollm2"])

@@ -8,7 +8,7 @@ import numpy as np
 WIDTH, HEADS = 64, 2
 SPECIAL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 # One token that spells a whole tool call, so that a test can make random weights say it.
-CALL = '<tool_call>[{"name": "roll_dice", "arguments": {"sides": "six"}}]</tool_call>'
+CALL = '<call>roll_dice {"sides": "six"}</call>'
 CALL_TOKEN, END_TOKEN = len(SPECIAL) + 256, 2
 
 
@@ -27,6 +27,7 @@ def weights():
 def files():
     """Return what the hub would hold: file name -> bytes."""
     config = {
+        "model_type": "llama",
         "num_hidden_layers": 1,
         "max_position_embeddings": 65536,
         "hidden_size": WIDTH,
@@ -39,21 +40,39 @@ def files():
         "eos_token_id": 2,
     }
     tokenizer = {
-        "added_tokens": [{"content": token} for token in SPECIAL],
+        "added_tokens": [{"content": t, "id": i, "special": True} for i, t in enumerate(SPECIAL)],
         "model": {"vocab": {token: i for i, token in enumerate(_tokens())}, "merges": ["4 2"]},
     }
+    return {
+        "config.json": json.dumps(config).encode(),
+        "tokenizer.json": json.dumps(tokenizer).encode(),
+        "model.safetensors": safetensors(weights()),
+    }
+
+
+def write_adapter(path):
+    """An adapter that fits this model, and is large enough to change what it says."""
+    writer, random = gguf.GGUFWriter(path, "llama"), np.random.default_rng(1)
+    writer.add_type(gguf.GGUFType.ADAPTER)
+    writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    for letter, shape in {"a": (4, WIDTH), "b": (WIDTH, 4)}.items():
+        matrix = random.normal(size=shape).astype(np.float32)
+        writer.add_tensor(f"blk.0.ffn_down.weight.lora_{letter}", matrix)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def safetensors(tensors):
     index, data = {"__metadata__": {"format": "pt"}}, b""
-    for name, tensor in weights().items():
+    for name, tensor in tensors.items():
         raw = (tensor.view(np.uint32) >> 16).astype("<u2").tobytes()
         offsets = [len(data), len(data) + len(raw)]
         index[name] = {"dtype": "BF16", "shape": tensor.shape, "data_offsets": offsets}
         data += raw
     header = json.dumps(index).encode()
-    return {
-        "config.json": json.dumps(config).encode(),
-        "tokenizer.json": json.dumps(tokenizer).encode(),
-        "model.safetensors": len(header).to_bytes(8, "little") + header + data,
-    }
+    return len(header).to_bytes(8, "little") + header + data
 
 
 def byte_token(byte):

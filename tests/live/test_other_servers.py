@@ -1,63 +1,26 @@
-"""The course against a real Ollama and a real llama-server, both serving SmolLM2."""
+"""The course against a real Ollama and a real llama-server, both serving the tuned SmolLM2."""
 
 import json
+import re
 import runpy
 import shutil
 import warnings
 from pathlib import Path
 
-import jinja2
 import pytest
 
 from agentlab import llm, tools
 from agentlab.servers import builtin
 from agentlab.servers.builtin import models
 from agentlab.servers.builtin.hub import Refused
-from benchmarks import other_servers
+from tests.live import other_servers
 
 pytestmark = [pytest.mark.live, pytest.mark.external]
 
 ROOT = Path(__file__).parents[2]
 SMOLLM2 = models.MODELS["smollm2"]
 JINJA = Path(builtin.__file__).with_name(SMOLLM2.template)
-
-
-def opening(schemas):
-    """What our template puts before the conversation. Without it, SmolLM2 calls nothing."""
-    template = jinja2.Template(JINJA.read_text(encoding="utf-8"))
-    return template.render(messages=[{"role": "system", "content": "{{ .System }}"}], tools=schemas)
-
-
-# Module 02 offers its own two tools, and module 03 the library's five.
-TWO = runpy.run_path(str(ROOT / "code/02-tools/solution/agent.py"))["TOOLS"]
-OPENING = (
-    "{{ if eq (len .Tools) 2 }}"
-    + opening(TWO)
-    + "{{ else }}"
-    + opening(tools.SCHEMAS)
-    + "{{ end }}"
-)
-
-# Ollama takes a Go template. It offers tools only if the template names .Tools, and learns
-# how a call begins from the text that follows `if .ToolCalls`.
-OLLAMA_TEMPLATE = """\
-{{ if .Tools }}OPENING{{ else if .System }}<|im_start|>system
-{{ .System }}<|im_end|>
-{{ end -}}
-{{ $question := "" }}{{ range .Messages }}
-{{- if eq .Role "user" }}{{ $question = .Content }}<|im_start|>user
-{{ .Content }}<|im_end|>
-{{ else if eq .Role "tool" }}<|im_start|>user
-Result:
-{{ .Content }}
-
-Now answer in plain words: {{ $question }}<|im_end|>
-{{ else if eq .Role "assistant" }}<|im_start|>assistant
-{{ .Content }}{{ if .ToolCalls }}<tool_call>[{{ range $i, $call := .ToolCalls }}
-{{- if $i }}, {{ end }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
-{{- end }}]</tool_call>{{ end }}<|im_end|>
-{{ end }}{{ end }}<|im_start|>assistant
-""".replace("OPENING", OPENING)
+ADAPTER = JINJA.with_name(SMOLLM2.adapter)
 
 
 def skip_loudly(reason):
@@ -66,11 +29,15 @@ def skip_loudly(reason):
 
 
 def ollama(program, home, gguf):
-    return other_servers.ollama(program, home, SMOLLM2.name, gguf, OLLAMA_TEMPLATE)
+    """Use the Modelfile that the manual gives, with the paths that it tells you to fill in."""
+    page = (ROOT / "site/local-servers.md").read_text(encoding="utf-8")
+    rest = re.search(r"(?ms)^FROM .*?^ADAPTER .*?\n(.*?)^```", page)[1]
+    modelfile = f'FROM "{gguf}"\nADAPTER "{ADAPTER}"\n{rest}'
+    return other_servers.ollama(program, home, SMOLLM2.name, modelfile)
 
 
 def llama_server(program, home, gguf):
-    return other_servers.llama_server(program, home, gguf, JINJA)
+    return other_servers.llama_server(program, home, gguf, JINJA, ADAPTER)
 
 
 SERVERS = {"ollama": ("ollama", ollama), "llamacpp": ("llama-server", llama_server)}

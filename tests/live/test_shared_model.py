@@ -284,7 +284,8 @@ class TestRealModel:
             except Refused:
                 skip_loudly(f"the model hub refused {SMOLLM2.label}.")
             gguf = SMOLLM2.path
-        with llama_server(gguf, folder) as port:
+        adapter = Path(builtin.__file__).with_name(SMOLLM2.adapter)
+        with llama_server(gguf, folder, "--lora", str(adapter)) as port:
             upstream = {"UPSTREAM_URL": f"http://127.0.0.1:{port}/v1", "UPSTREAM_KEY": CLASS_KEY}
             with litellm("vllm", tmp_path_factory.mktemp("front"), **upstream) as (front, _):
                 yield {"llama-server": port, "litellm": front}

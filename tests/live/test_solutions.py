@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentlab import llm, pyfile, tools
+from agentlab import cli, llm, pyfile, tools
 from agentlab.course import modules
 from agentlab.loop import act
 
@@ -15,6 +15,36 @@ def answer(module, question):
 
 def test_module_01_gets_an_answer():
     assert "Lisbon" in answer("01", "What is the capital of Portugal?")
+
+
+def test_the_model_keeps_to_a_system_prompt():
+    question = {"role": "user", "content": "What is the capital of Norway?"}
+    order = {"role": "system", "content": "End every reply with the word Over."}
+    assert "Over" not in llm.chat([question])["content"]
+    assert "Over" in llm.chat([order, question])["content"]
+
+
+def test_the_model_remembers_only_what_it_is_sent():
+    told = [{"role": "user", "content": "My name is Bronwyn."}]
+    question = {"role": "user", "content": "What is my name?"}
+    assert "Bronwyn" in llm.chat([*told, llm.chat(told), question])["content"]
+    assert "Bronwyn" not in llm.chat([question])["content"]
+
+
+def test_the_first_run_takes_two_rounds(capsys):
+    assert cli.main(["start"]) == 0
+    shown = capsys.readouterr().out
+    speaker = tools.search_sessions("LoRA")[0]["speakers"][0]
+    assert shown.index("[result]") < shown.index("[tool] get_speaker")
+    assert tools.get_speaker(speaker)["organisation"] in shown.rpartition("[model]")[2]
+
+
+def test_the_exact_prompt_can_be_seen(capsys):
+    act("Who speaks in S03?", tools)
+    assert cli.main(["template", "--sent"]) == 0
+    prompt = capsys.readouterr().out
+    assert prompt.count("<|im_start|>user") == 1  # the learner's, and no example of ours
+    assert tools.get_session("S03")["abstract"] in prompt
 
 
 @pytest.mark.parametrize("module", ["02", "03"])

@@ -51,13 +51,24 @@ def status(model: str | None = None) -> Status:
 
 
 def pull(model: str | None = None) -> str:
-    """Download `model` unless it is here already, and return its label."""
+    """Download and test `model` unless it is here already, and return its label."""
     found = models.find(model)
     if found.path.is_file():
         return found.label
-    from agentlab.servers.builtin import fetch
+    from agentlab.servers.builtin import fetch, runtime, selftest
 
-    return fetch.pull(model).label
+    fetched = fetch.pull(model)
+    if not runtime.problem():  # a bundle can be made on a computer that cannot run it
+        selftest.run(fetched)
+    return fetched.label
+
+
+def prepare(model: str | None = None) -> str:
+    """Like `pull`, but first make sure that this computer can run what it would download."""
+    from agentlab.servers.builtin import runtime
+
+    runtime.require()
+    return pull(model)
 
 
 def stop() -> str | None:

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from agentlab.errors import LLMError
-from agentlab.servers.builtin import models, state
+from agentlab.servers.builtin import models, runtime, state
 from agentlab.servers.builtin.models import USE_PRACTICE, Model
 
 IDLE_SECONDS: float = 30 * 60  # longer than a lesson's exercise
@@ -25,7 +25,7 @@ def start(model: Model) -> state.Server:
     home, file = models.home(), model.path
     with state.locked(home) as record:
         server = record.running()
-        if server and server.file != str(file):
+        if server and (server.file, server.label) != (str(file), model.label):
             _end(server)  # a laptop has memory for one model
             server = None
         if server is None:
@@ -97,6 +97,7 @@ def _wait_for(started: state.Server, home: Path) -> state.Server:
             f"Another run started {server.label} while {started.label} was loading. "
             "The built-in server holds one model at a time: try again when that run is done."
         )
+    runtime.require()
     raise LLMError(
         f"The server stopped while loading {started.label}. Its log is {home / 'server.log'}.\n"
         "If memory is short, close other programs. If the model is damaged, delete "

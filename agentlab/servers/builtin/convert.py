@@ -1,6 +1,8 @@
-"""Turn SmolLM2's safetensors into the GGUF file that llama.cpp reads, in 8-bit weights."""
+"""Turn a SmolLM's safetensors into the GGUF file that llama.cpp reads, in 4-bit weights."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +11,63 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
+Json = dict[str, Any]
+Kind = gguf.GGMLQuantizationType
+
+# By config.json's model_type: llama.cpp's name for the rules that split text before tokenizing.
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
+
+
+@dataclass(frozen=True)
+class _Tensor:
+    name: str
+    shape: list[int]
+    file: Path
+    offset: int
+
+    @property
+    def kind(self) -> Kind:
+        if len(self.shape) == 1:
+            return Kind.F32
+        return Kind.Q8_0 if "embed" in self.name else Kind.Q4_0  # every token's choice rests on it
+
+    def read(self) -> NDArray[np.float32]:
+        """A bfloat16 is the upper half of a float32."""
+        count = int(np.prod(self.shape))
+        bits = np.fromfile(self.file, "<u2", count, offset=self.offset).astype(np.uint32)
+        bits <<= 16
+        return bits.view(np.float32).reshape(self.shape)
 
 
 def convert(folder: Path, target: Path) -> None:
-    """Read config.json, tokenizer.json and model.safetensors in `folder`, and write `target`."""
+    """Read config.json, tokenizer.json and each .safetensors in `folder`, and write `target`."""
     config = json.loads((folder / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     try:
         _add_shape(writer, config)
         _add_tokenizer(writer, config, json.loads((folder / "tokenizer.json").read_bytes()))
-        _write(writer, config, folder / "model.safetensors")
+        _write(writer, config, list(_tensors(folder)))
     finally:
         writer.close()
 
 
-def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+def gguf_name(name: str, config: Json) -> str:
+    """Such as blk.0.attn_q.weight for model.layers.0.self_attn.q_proj.weight."""
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    return f"{names[name.removesuffix('.weight')]}.weight"
+
+
+def reordered(name: str, rows: NDArray[Any], config: Json) -> NDArray[Any]:
+    """Transformers rotates a head's first half with its second; llama.cpp rotates neighbours."""
+    for part, heads in (("q_proj", "num_attention_heads"), ("k_proj", "num_key_value_heads")):
+        if part in name:
+            halves = rows.reshape(config[heads], 2, -1, rows.shape[1])
+            return halves.swapaxes(1, 2).reshape(rows.shape)
+    return rows
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -37,59 +79,44 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def _add_tokenizer(
-    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
-) -> None:
-    ids = tokenizer["model"]["vocab"]
-    tokens = sorted(ids, key=ids.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+def _add_tokenizer(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
+    ids, types = dict(tokenizer["model"]["vocab"]), {}
+    for added in tokenizer["added_tokens"]:
+        ids[added["content"]] = added["id"]
+        special = added["special"]  # <think> is added, but must still be shown in a reply
+        types[added["content"]] = gguf.TokenType.CONTROL if special else gguf.TokenType.USER_DEFINED
+    tokens = sorted(ids, key=ids.__getitem__)
+    merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")  # splits numbers into digits, as in the model's training
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([types.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges([each if isinstance(each, str) else " ".join(each) for each in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
 
 
-def _write(writer: gguf.GGUFWriter, config: dict[str, Any], weights: Path) -> None:
-    """List every tensor in the header, then write them one at a time to spare memory."""
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with weights.open("rb") as file:
-        index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+def _tensors(folder: Path) -> Iterator[_Tensor]:
+    """A safetensors file is the length of an index, that index as JSON, and then the numbers."""
+    for path in sorted(folder.glob("*.safetensors")):
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            index = json.loads(file.read(length))
         index.pop("__metadata__", None)
-        data_start = file.tell()
-
         for name, entry in index.items():
-            shape = entry["shape"]
-            kind = _Q8 if len(shape) == 2 else gguf.GGMLQuantizationType.F32
-            size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
-            new_name = f"{names[name.removesuffix('.weight')]}.weight"
-            writer.add_tensor_info(new_name, shape, np.dtype(np.float32), size, raw_dtype=kind)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-
-        for name, entry in tqdm(index.items(), desc="Converting", unit=" tensors", disable=None):
-            start, end = entry["data_offsets"]
-            file.seek(data_start + start)
-            tensor = _from_bfloat16(file.read(end - start)).reshape(entry["shape"])
-            if count := heads.get(name.split(".")[-2]):
-                tensor = _interleaved(tensor, count)
-            writer.write_tensor_data(gguf.quantize(tensor, _Q8) if tensor.ndim == 2 else tensor)
+            yield _Tensor(name, entry["shape"], path, 8 + length + entry["data_offsets"][0])
 
 
-def _from_bfloat16(data: bytes) -> NDArray[np.float32]:
-    """A bfloat16 is the upper half of a float32."""
-    bits = np.frombuffer(data, "<u2").astype(np.uint32)
-    bits <<= 16
-    return bits.view(np.float32)
-
-
-def _interleaved(rows: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """Transformers rotates a head's first half with its second; llama.cpp rotates neighbours."""
-    return rows.reshape(heads, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
+def _write(writer: gguf.GGUFWriter, config: Json, tensors: list[_Tensor]) -> None:
+    """List every tensor in the header, then write them one at a time to spare memory."""
+    for each in tensors:
+        size = int(np.prod(gguf.quant_shape_to_byte_shape(each.shape, each.kind)))
+        name = gguf_name(each.name, config)
+        writer.add_tensor_info(name, each.shape, np.dtype(np.float32), size, raw_dtype=each.kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for each in tqdm(tensors, desc="Converting", unit=" tensors", disable=None):
+        weights = reordered(each.name, each.read(), config)
+        writer.write_tensor_data(gguf.quantize(weights, each.kind))

@@ -11,11 +11,11 @@ from agentlab.errors import LLMError
 from agentlab.servers.builtin import hub, models
 from agentlab.servers.builtin.models import USE_PRACTICE, Model, Source
 
-_CONVERTED_SHARE = 0.54  # 8.5 bits a weight in place of 16, plus the tokenizer
+_CONVERTED_SHARE = 0.31  # 4.5 bits for most weights in place of 16, plus the tokenizer
 
 
 def pull(wanted: str | None) -> Model:
-    """Fetch the model, unless it is here already. With no name, take the best one on offer."""
+    """Fetch the model, unless it is here already. With no name, take the default."""
     try:
         models.home().mkdir(parents=True, exist_ok=True)
         with _one_at_a_time():
@@ -47,11 +47,11 @@ def _first_on_offer(wanted: str | None) -> Model:
     first = models.find(wanted)
     if first.path.is_file():
         return first
-    for model in [first] if wanted else models.MODELS.values():
+    for model in [first] if wanted else [first, models.MODELS[models.FALLBACK]]:
         assert model.source  # one's own file is never missing: find() has opened it
         try:
             if model is not first:
-                _say(f"Using {model.label} instead. It is smaller and makes more mistakes.")
+                _say(f"Using {model.label} instead.")
             _fetch(model, model.source)
             return model
         except hub.Refused as refusal:

@@ -52,18 +52,17 @@ def connect() -> httpx.Client:
 
 
 def look_up(client: httpx.Client, source: Source) -> list[File]:
-    """Ask for each file's size and checksum, without downloading it."""
+    """Ask for each file's size, without downloading it."""
     files = []
-    for name, pinned in source.files.items():
+    for name, sha256 in source.files.items():
         url = f"{source.repo}/resolve/{source.revision}/{name}"
         response = client.head(url)
         _check(response)
         # The hub describes a large file in its redirect to the host that stores it.
         headers = {k: v for r in (*response.history, response) for k, v in r.headers.items()}
         size = headers.get("x-linked-size") or headers.get("content-length", "")
-        sha256 = pinned or headers.get("x-linked-etag", headers.get("etag", "")).strip('"')
         is_page = response.headers.get("content-type", "").startswith("text/html")
-        if is_page or not size.isdecimal() or not re.fullmatch("[0-9a-f]{64}", sha256):
+        if is_page or not size.isdecimal():
             raise LLMError(
                 f"The answer from {response.url.host} is not {name}. If this wifi has a "
                 f"sign-in page, open it in a browser and try again. {USE_PRACTICE}"

@@ -1,10 +1,11 @@
 """The models that can be fetched by name, and where their files are kept."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentlab import settings
+from agentlab import settings, storage
 from agentlab.errors import LLMError
 
 USE_PRACTICE = (
@@ -18,7 +19,7 @@ class Source:
 
     repo: str
     revision: str
-    files: dict[str, str | None]  # name -> SHA-256, or None for the one that the hub states
+    files: dict[str, str]  # name -> SHA-256
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class Model:
     name: str
     label: str
     file: str  # inside the models folder, unless it is a full path
+    other_files: tuple[str, ...] = ()  # any of these will do, if that one is missing
     source: Source | None = None
     template: str | None = None  # a file in this folder, to replace the model's own template
+    adapter: str | None = None  # a file in this folder, with what we trained on top of the model
     context: int = 8192
     longest_reply: int = 4096
     flash_attention: bool = True  # where llama.cpp supports it
@@ -35,24 +38,32 @@ class Model:
 
     @property
     def path(self) -> Path:
-        return home() / "models" / self.file
+        paths = [home() / "models" / file for file in (self.file, *self.other_files)]
+        return next((path for path in paths if path.is_file()), paths[0])
 
 
-# Best first: with no name given, the first one that is downloaded answers.
+# With none named or chosen, the first of these that is downloaded answers.
 MODELS = {
     "granite": Model(
         name="granite-4.2-3b",
         label="Granite 4.2 3B",
         file="granite-4.2-3b-Q4_K_M.gguf",
         source=Source(
-            "ibm-granite/granite-4.2-3b-GGUF", "main", {"granite-4.2-3b-Q4_K_M.gguf": None}
+            "ibm-granite/granite-4.2-3b-GGUF",
+            "c40945d71cd90f249a56985e8155551a9188dc30",
+            {
+                "granite-4.2-3b-Q4_K_M.gguf": (
+                    "e0406663965846ae22a403456eb826ccce5f450840491f71952f18a7cb78e7d5"
+                )
+            },
         ),
         sampling={"temp": 1.0, "top_p": 0.95},  # as in IBM's examples
     ),
     "smollm2": Model(
         name="smollm2-1.7b-instruct",
-        label="SmolLM2-1.7B-Instruct",
-        file="smollm2-1.7b-instruct-Q8_0.v1.gguf",  # a change to convert.py needs a new number
+        label="Tuned SmolLM2-1.7B",
+        file="smollm2-1.7b-instruct-Q4_0.v1.gguf",  # a change to convert.py needs a new number
+        other_files=("smollm2-1.7b-instruct-Q8_0.v1.gguf",),  # from an earlier release: slower
         source=Source(
             "HuggingFaceTB/SmolLM2-1.7B-Instruct",
             "31b70e2e869a7173562077fd711b654946d38674",
@@ -66,13 +77,41 @@ MODELS = {
                 ),
             },
         ),
-        template="smollm2.jinja",
+        template="tuned.jinja",
+        adapter="tuned.gguf",
         context=4096,  # each token takes 0.2 MB of memory
         longest_reply=512,
         flash_attention=False,  # it slows this model's replies on a CPU
         sampling={"temp": 0.0},
     ),
+    "smollm3": Model(
+        name="smollm3-3b",
+        label="SmolLM3-3B",
+        file="smollm3-3b-Q4_0.v1.gguf",
+        source=Source(
+            "HuggingFaceTB/SmolLM3-3B",
+            "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+            {
+                "config.json": "c72b1031274ff4626e434d0019e88e95a767460135db9ee492eb80652b786af1",
+                "tokenizer.json": (
+                    "7b6a500b662a34eb3f0374db856ba4ad7de4c81040571d78dc0d357238930005"
+                ),
+                "model-00001-of-00002.safetensors": (
+                    "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd"
+                ),
+                "model-00002-of-00002.safetensors": (
+                    "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43"
+                ),
+            },
+        ),
+        template="smollm3.jinja",
+        longest_reply=2048,
+        flash_attention=False,
+        sampling={"temp": 0.6, "top_p": 0.95},  # as its makers set it
+    ),
 }
+# What a new install fetches, and what it gets instead if the hub refuses that.
+DEFAULT, FALLBACK = "smollm2", "granite"
 
 
 def home() -> Path:
@@ -87,14 +126,27 @@ def home() -> Path:
 
 def find(wanted: str | None) -> Model:
     """Return the model for a name or a GGUF file's path. It may not be downloaded yet."""
-    wanted = (wanted or "").strip()
+    wanted = (wanted or "").strip() or _chosen()
     if not wanted:
-        models = list(MODELS.values())
-        return next((model for model in models if model.path.is_file()), models[0])
+        return next((model for model in MODELS.values() if model.path.is_file()), MODELS[DEFAULT])
     for short_name, model in MODELS.items():
         if wanted.lower() in (short_name, model.name, model.label.lower()):
             return model
     return _own_file(wanted)
+
+
+def choose(model: Model) -> None:
+    """Make this the model that answers when none is named."""
+    storage.write(home() / "choice.json", {"model": model.name if model.source else model.file})
+
+
+def _chosen() -> str:
+    """Return the model that was chosen, unless it has been deleted since."""
+    saved = storage.read(home() / "choice.json", check=lambda data: data["model"].strip())
+    with suppress(LLMError):
+        if (name := str(saved.get("model", "")).strip()) and find(name).path.is_file():
+            return name
+    return ""
 
 
 def _own_file(wanted: str) -> Model:

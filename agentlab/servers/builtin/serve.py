@@ -8,10 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import httpx
-import psutil
 import xllamacpp
 
-from agentlab.servers.builtin import state
+from agentlab.servers.builtin import cores, sent, state
 from agentlab.servers.builtin.models import Model
 
 
@@ -20,7 +19,7 @@ def serve(run_id: str, home: Path, model: Model, idle_seconds: float) -> None:
         me = record.running()
     if me is None or me.run_id != run_id:
         return  # whoever started us was interrupted, so nobody could find us
-    llama = xllamacpp.Server(_parameters(model, me))
+    llama = xllamacpp.Server(_parameters(model, me, home))
     me = replace(me, pid=os.getpid(), address=llama.listening_address)
     with state.locked(home) as record:
         record.save(me)
@@ -28,14 +27,20 @@ def serve(run_id: str, home: Path, model: Model, idle_seconds: float) -> None:
     os._exit(0)  # before llama.cpp's own shutdown, which waits for open connections
 
 
-def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
+def _parameters(model: Model, me: state.Server, home: Path) -> xllamacpp.CommonParams:
     params = xllamacpp.CommonParams()
     params.model.path = me.file
+    if model.adapter:
+        adapter = str(Path(__file__).parent / model.adapter)
+        params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(adapter)]
+    # llama.cpp rearranges 4-bit weights for speed. Mapped from the file, they would count twice.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.model_alias = {model.name}
     params.hostnames = ["127.0.0.1"]
     params.port = 0  # any free one, so it is never taken
     params.api_keys = [me.api_key]  # or any web page could call it
     params.ui = False
+    params.path_prompts_log_dir = str(sent.fresh_folder(home))
 
     params.n_ctx = model.context
     params.n_predict = model.longest_reply
@@ -43,7 +48,7 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     # Two slots share the context, so one request without tools does not push the long prompt
     # with tools out of the cache. Reading that again is the slowest thing the server does.
     params.n_parallel, params.kv_unified, params.slot_prompt_similarity = 2, True, 0.5
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores.usable()
     if not model.flash_attention:
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.n_ubatch = 128  # plain attention takes memory for each token of a batch
@@ -55,11 +60,6 @@ def _parameters(model: Model, me: state.Server) -> xllamacpp.CommonParams:
     if model.template:
         params.chat_template = (Path(__file__).parent / model.template).read_text("utf-8")
     return params
-
-
-def _cores() -> int:
-    """llama.cpp's threads wait for each other, so more threads than real cores is slower."""
-    return min(psutil.cpu_count(logical=False) or 2, 8)
 
 
 def _wait_until_idle(me: state.Server, home: Path, idle_seconds: float) -> None:
@@ -77,6 +77,7 @@ def _wait_until_idle(me: state.Server, home: Path, idle_seconds: float) -> None:
             elif time.monotonic() - quiet_since > idle_seconds:
                 record.clear()
                 return
+        sent.prune(home)
         time.sleep(min(5, idle_seconds / 4))
 
 

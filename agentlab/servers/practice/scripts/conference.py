@@ -85,7 +85,8 @@ def two_calls(turn: Turn) -> Play:
 
 @script(
     "Who is Nadia Fernwick?",
-    r"(who is|tell me about the speaker) (?P<name>\D+)",
+    r"(who is|tell me about the speaker) (?!(the|on|in|giving|speaking|presenting|talking|teaching"
+    r"|running|leading) )(?P<name>\D+)",
     guess="{name} is a professor of robotics.",
 )
 def speaker(turn: Turn) -> Play:

@@ -1,4 +1,4 @@
-"""Start a private Ollama or llama-server on a free port. The live tests use this too."""
+"""Start a private Ollama or llama-server on a free port."""
 
 import os
 import shutil
@@ -14,11 +14,11 @@ import psutil
 
 
 @contextmanager
-def ollama(program: str, home: Path, name: str, gguf: Path, template: str) -> Iterator[str]:
-    """Serve `gguf` as `name`, and yield the address. The user's own models are left alone."""
+def ollama(program: str, home: Path, name: str, modelfile: str) -> Iterator[str]:
+    """Serve a model as `name`, and yield the address. The user's own models are left alone."""
     host = f"127.0.0.1:{_free_port()}"
     env = _environment(home) | {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
-    (home / "Modelfile").write_text(f'FROM "{gguf}"\nTEMPLATE """{template}"""\n', "utf-8")
+    (home / "Modelfile").write_text(modelfile, "utf-8")
     try:
         with _running([program, "serve"], env, f"http://{host}/api/version", home):
             create = [program, "create", name]
@@ -31,12 +31,12 @@ def ollama(program: str, home: Path, name: str, gguf: Path, template: str) -> It
 
 
 @contextmanager
-def llama_server(program: str, home: Path, gguf: Path, template: Path) -> Iterator[str]:
-    """Serve `gguf` with a Jinja chat template, and yield the address."""
+def llama_server(program: str, home: Path, gguf: Path, template: Path, adapter: Path) -> Iterator[str]:
+    """Serve `gguf` with a Jinja chat template and an adapter, and yield the address."""
     port = _free_port()
     command = [program, "--model", str(gguf), "--host", "127.0.0.1", "--port", str(port)]
     command += ["--ctx-size", "4096", "--parallel", "1", "--jinja"]
-    command += ["--chat-template-file", str(template)]
+    command += ["--chat-template-file", str(template), "--lora", str(adapter)]
     with _running(command, _environment(home), f"http://127.0.0.1:{port}/health", home):
         yield f"http://127.0.0.1:{port}"
 
