@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ("agentlab", "scripts", "benchmarks", "training")
 
 
 def main() -> int:
@@ -12,11 +13,7 @@ def main() -> int:
     checks = [
         ["-m", "ruff", "check", "."],
         ["-m", "ruff", "format", "--check", "."],
-        [
-            "-m",
-            "mypy",
-            *(name for name in ("agentlab", "scripts", "benchmarks", "training") if (ROOT / name).is_dir()),
-        ],
+        ["-m", "mypy", *(name for name in SOURCE if (ROOT / name).is_dir())],
         # Every solution is called agent.py, and mypy takes only one module of a name at a time.
         *(
             ["-m", "mypy", str(folder), str(folder.with_name("test_checkpoint.py"))]

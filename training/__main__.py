@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--size", choices=["135M", "360M", "1.7B"], default="1.7B")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="then save and stop")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--int8", action="store_true", help="quicker on x86; needs a C++ compiler")
+    parser.add_argument("--int8", action="store_true", help="for x86 with AVX-512 BF16")
     parser.add_argument("--out", type=Path, default=Path("build/training"), metavar="FOLDER")
     args = parser.parse_args()
 

@@ -33,8 +33,9 @@ class Lora(nn.Module):
 
 def load(folder: Path, int8: bool) -> Any:
     transformers.AttentionInterface.register("packed", _packed_attention)
+    dtype = torch.bfloat16 if int8 else torch.float32  # most CPUs are slow at bfloat16
     model = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.bfloat16, attn_implementation="packed"
+        folder, dtype=dtype, attn_implementation="packed"
     ).requires_grad_(False)
     layers = model.model.layers
     for number, layer in enumerate(layers):

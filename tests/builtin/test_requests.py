@@ -162,9 +162,7 @@ def test_thinking_is_off_unless_a_request_asks(downloaded, monkeypatch, tmp_path
     assert prompt(running, messages, **thinking).endswith("<think>")
 
 
-def test_smollm3s_template_keeps_calls_and_switches_thinking(
-    downloaded, monkeypatch
-):
+def test_smollm3s_template_keeps_calls_and_switches_thinking(downloaded, monkeypatch):
     thinker = replace(models.MODELS["smollm2"], template=models.MODELS["smollm3"].template)
     monkeypatch.setitem(models.MODELS, "smollm2", thinker)
     running, switch = builtin.ensure_running(None), {"enable_thinking": True}

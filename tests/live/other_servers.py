@@ -31,7 +31,9 @@ def ollama(program: str, home: Path, name: str, modelfile: str) -> Iterator[str]
 
 
 @contextmanager
-def llama_server(program: str, home: Path, gguf: Path, template: Path, adapter: Path) -> Iterator[str]:
+def llama_server(
+    program: str, home: Path, gguf: Path, template: Path, adapter: Path
+) -> Iterator[str]:
     """Serve `gguf` with a Jinja chat template and an adapter, and yield the address."""
     port = _free_port()
     command = [program, "--model", str(gguf), "--host", "127.0.0.1", "--port", str(port)]
