@@ -67,15 +67,15 @@ def test_the_prompt_loop_works_from_the_code_folder_and_ends_on_exit():
     assert (code, output.count("[tool] get_session")) == (0, 1)
 
 
-@pytest.mark.parametrize("command", [["start"], ["ask", "Who speaks in S03?"]])
+@pytest.mark.parametrize("command", [["start"], ["ask", "Who gives the talk on LoRA?"]])
 def test_the_commands_show_an_answer_that_came_from_a_tool(command, monkeypatch, capsys):
     from agentlab import tools
 
     monkeypatch.setattr(console, "prepare", lambda *_: None)  # leave pytest's logging alone
     monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
     assert main(command) == 0
-    answer = capsys.readouterr().out.partition("[tool] get_session")[2].partition("[model]")[2]
-    assert tools.get_session("S03")["speakers"][0] in answer
+    answer = capsys.readouterr().out.partition("[result]")[2].partition("[model]")[2]
+    assert tools.search_sessions("LoRA")[0]["speakers"][0] in answer
 
 
 def test_a_starter_points_at_its_todo_even_if_the_question_never_reaches_it(tmp_path):

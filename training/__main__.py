@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=float("inf"), help="then save and stop")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--int8", action="store_true", help="for x86 with AVX-512 BF16")
+    parser.add_argument("--onto", type=Path, metavar="ADAPTER", help="teach it the rows it lacks")
     parser.add_argument("--out", type=Path, default=Path("build/training"), metavar="FOLDER")
     args = parser.parse_args()
 
@@ -33,9 +34,11 @@ def main() -> None:
     base = Path(snapshot_download(f"HuggingFaceTB/{name}", allow_patterns=files))
     data = _rows(base, args.seed)
     model = network.load(base, args.int8)
+    learnt = export.read(model, args.onto) if args.onto else []
+    new = [row for row in data if row.id not in learnt]
     args.out.mkdir(parents=True, exist_ok=True)
-    _train(model, data, args.out / f"{name}.checkpoint", args.minutes)
-    export.write(model, adapter := args.out / f"{name}.adapter.gguf")
+    learnt += _train(model, new, args.out / f"{name}.checkpoint", args.minutes)
+    export.write(model, learnt, adapter := args.out / f"{name}.adapter.gguf")
     print(f"Wrote {adapter}.")
 
 
@@ -50,7 +53,8 @@ def _rows(base: Path, seed: int) -> list[rows.Row]:
     return sorted(found, key=lambda row: row.id)  # a hash, so this shuffles them
 
 
-def _train(model: Any, data: list[rows.Row], checkpoint: Path, minutes: float) -> None:
+def _train(model: Any, data: list[rows.Row], checkpoint: Path, minutes: float) -> list[str]:
+    """Take one step for each row, and return the ids of those that are done."""
     trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
     done: list[str] = []  # the ids of the rows, so that data can be added between two runs
@@ -85,6 +89,7 @@ def _train(model: Any, data: list[rows.Row], checkpoint: Path, minutes: float) -
         if step % SAVE_EVERY == 0:
             save()
     save()
+    return done
 
 
 if __name__ == "__main__":

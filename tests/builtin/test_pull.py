@@ -18,8 +18,8 @@ GRANITE, SMOL = models.MODELS["granite"], models.MODELS["smollm2"]
 PRACTICE = "AGENTLAB_PROVIDER=practice"
 
 
-def test_the_default_is_converted_and_tested_and_its_size_comes_first(hub, capsys, tiny_gguf):
-    assert main(["model", "pull"]) == 0
+def test_a_model_is_converted_and_tested_and_its_size_comes_first(hub, capsys, tiny_gguf):
+    assert main(["model", "pull", "smollm2"]) == 0
     out, err = capsys.readouterr()
     assert err.startswith(f"Downloading {SMOL.label}: 0.1 MB.")
     assert "100%" in err
@@ -32,31 +32,31 @@ def test_the_default_is_converted_and_tested_and_its_size_comes_first(hub, capsy
 
 @pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refusal_falls_back_and_is_tried_again_only_by_name(hub, status, capsys):
-    hub.refusals["config.json"] = status
-    assert builtin.pull(None) == GRANITE.label
-    assert f"The hub refused {SMOL.label}" in capsys.readouterr().err
-    assert GRANITE.path.read_bytes() == hub.files[GRANITE.file]
-    assert hub.tested == [GRANITE.label]
+    hub.refusals[GRANITE.file] = status
+    assert builtin.pull(None) == SMOL.label
+    assert f"The hub refused {GRANITE.label}" in capsys.readouterr().err
+    assert hub.tested == [SMOL.label]
 
     hub.requests.clear()
-    assert builtin.pull(None) == GRANITE.label
+    assert builtin.pull(None) == SMOL.label
     assert hub.requests == []
 
     with pytest.raises(LLMError, match="No model was downloaded"):
-        builtin.pull("smollm2")
+        builtin.pull("granite")
     hub.refusals.clear()
-    assert builtin.pull("smollm2") == SMOL.label
+    assert builtin.pull("granite") == GRANITE.label
+    assert GRANITE.path.read_bytes() == hub.files[GRANITE.file]
 
 
 def test_no_network_is_not_a_refusal(hub, capsys):
     hub.close()
     assert main(["model", "pull"]) == 2
     err = capsys.readouterr().err
-    assert "Cannot reach" in err and PRACTICE in err and "Granite" not in err
+    assert "Cannot reach" in err and PRACTICE in err and "SmolLM2" not in err
 
 
 def test_a_busy_hub_is_not_a_refusal(hub):
-    hub.refusals["config.json"] = 503
+    hub.refusals[GRANITE.file] = 503
     with pytest.raises(LLMError, match=r"503.*Try again"):
         builtin.pull(None)
 
@@ -148,7 +148,7 @@ def test_another_providers_model_name_is_not_pulled(hub, monkeypatch):
     monkeypatch.setenv("AGENTLAB_PROVIDER", "openai")
     monkeypatch.setenv("AGENTLAB_MODEL", "gpt-5")
     assert main(["model", "pull"]) == 0
-    assert SMOL.path.is_file()
+    assert GRANITE.path.is_file()
 
 
 def test_conversion_keeps_the_weights_and_interleaves_only_q_and_k(tiny_gguf):

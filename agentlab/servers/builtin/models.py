@@ -111,7 +111,7 @@ MODELS = {
     ),
 }
 # What a new install fetches, and what it gets instead if the hub refuses that.
-DEFAULT, FALLBACK = "smollm2", "granite"
+DEFAULT, FALLBACK = "granite", "smollm2"
 
 
 def home() -> Path:
