@@ -17,7 +17,7 @@ def fresh_folder(home: Path) -> Path:
 
 def latest(home: Path, count: int) -> list[str]:
     """Return up to `count` prompts, oldest first."""
-    return [file.read_text("utf-8", errors="replace") for file in _files(home)[-min(count, KEPT) :]]
+    return [file.read_text("utf-8", errors="replace") for file in _files(home)[-count:]]
 
 
 def prune(home: Path) -> None:
