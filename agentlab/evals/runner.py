@@ -136,9 +136,8 @@ def _weights(config: settings.Settings) -> str | None:
     model = models.find(config.model)
     stat = model.path.stat()
     weights = f"{model.path.name}, {stat.st_size} bytes, changed at {stat.st_mtime:.0f}"
-    if model.adapter:
-        adapter = Path(models.__file__).with_name(model.adapter).read_bytes()
-        weights += f", adapter {hashlib.sha256(adapter).hexdigest()[:10]}"
+    if model.adapter_path:
+        weights += f", adapter {hashlib.sha256(model.adapter_path.read_bytes()).hexdigest()[:10]}"
     return weights
 
 

@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.live, pytest.mark.external]
 ROOT = Path(__file__).parents[2]
 SMOLLM2 = models.MODELS["smollm2"]
 JINJA = Path(builtin.__file__).with_name(SMOLLM2.template)
-ADAPTER = JINJA.with_name(SMOLLM2.adapter)
+ADAPTER = SMOLLM2.adapter_path
 
 
 def skip_loudly(reason):

@@ -41,6 +41,10 @@ class Model:
         paths = [home() / "models" / file for file in (self.file, *self.other_files)]
         return next((path for path in paths if path.is_file()), paths[0])
 
+    @property
+    def adapter_path(self) -> Path | None:
+        return Path(__file__).parent / self.adapter if self.adapter else None
+
 
 # With none named or chosen, the first of these that is downloaded answers.
 MODELS = {

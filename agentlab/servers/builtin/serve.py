@@ -30,9 +30,8 @@ def serve(run_id: str, home: Path, model: Model, idle_seconds: float) -> None:
 def _parameters(model: Model, me: state.Server, home: Path) -> xllamacpp.CommonParams:
     params = xllamacpp.CommonParams()
     params.model.path = me.file
-    if model.adapter:
-        adapter = str(Path(__file__).parent / model.adapter)
-        params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(adapter)]
+    if model.adapter_path:
+        params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(str(model.adapter_path))]
     # llama.cpp rearranges 4-bit weights for speed. Mapped from the file, they would count twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.model_alias = {model.name}
