@@ -7,7 +7,8 @@ Toolbox (at the bottom) turns into a schema. The docstrings are written for the 
 from dataclasses import asdict
 from typing import Any, Literal
 
-from agentlab import conference, search
+from agentlab import conference
+from agentlab.conference import search
 from agentlab.registry import Toolbox, ToolError
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import model_cases
 
-from agentlab.record import Call
+from agentlab.loop import Call
 from agentlab.servers.builtin import models
 
 Json = dict[str, Any]

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import psutil
 
+from agentlab.classroom.grading import archive
+from agentlab.classroom.grading.grader import Limits
+from agentlab.classroom.grading.work import AGENT, Work
 from agentlab.course import modules, starters
-from agentlab.grading import archive
-from agentlab.grading.grader import Limits
-from agentlab.grading.work import AGENT, Work
 
 ROOT = Path(__file__).resolve().parent.parent
 COURSE = modules.all_modules(ROOT)[:3]

@@ -14,7 +14,7 @@ from typing import Any
 from agentlab import conference, prompts, pyfile, tools
 from agentlab.evals import cases, graders, text
 from agentlab.evals.expected import Expected, Lookup
-from agentlab.record import Call
+from agentlab.loop import Call
 
 KINDS = ("one-call", "chain", "no-tool", "no-answer", "own-tools")
 _MOST_WORDS = 150  # room for a chatty answer, but not for a whole file

@@ -26,10 +26,10 @@ import psutil
 from filelock import FileLock
 
 from agentlab import storage
+from agentlab.classroom.room import client, state
+from agentlab.classroom.room.learner import Seat, Unreachable
+from agentlab.classroom.room.protocol import Json
 from agentlab.course import files
-from agentlab.room import client, state
-from agentlab.room.learner import Seat, Unreachable
-from agentlab.room.protocol import Json
 
 AGENTLAB = [sys.executable, "-m", "agentlab"]
 LOOPBACK = "127.0.0.1"

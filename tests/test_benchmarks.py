@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentlab.record import Call
+from agentlab.loop import Call
 
 BENCHMARKS = Path(__file__).resolve().parent.parent / "benchmarks"
 

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from agentlab import cli, extras
-from agentlab.bundle import assemble, install
-from agentlab.bundle.systems import SYSTEMS
+from agentlab.classroom.bundle import assemble, install
+from agentlab.classroom.bundle.systems import SYSTEMS
 from agentlab.course import files
 
 COURSE = {

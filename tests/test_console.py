@@ -71,7 +71,7 @@ def test_the_prompt_loop_works_from_the_code_folder_and_ends_on_exit():
 def test_the_commands_show_an_answer_that_came_from_a_tool(command, monkeypatch, capsys):
     from agentlab import tools
 
-    monkeypatch.setattr(console, "prepare", lambda *_: None)  # leave pytest's logging alone
+    monkeypatch.setattr(console.screen, "prepare", lambda *_: None)  # leave pytest's logging alone
     monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
     assert main(command) == 0
     answer = capsys.readouterr().out.partition("[result]")[2].partition("[model]")[2]

@@ -14,22 +14,36 @@ from agentlab import approval, catalog, github, pyfile
 from agentlab.course import modules, starters
 from agentlab.errors import AgentlabError, ToolError
 from agentlab.github import client, config
+from agentlab.github.tracker import NAME, Tracker
 from agentlab.loop import act
-from agentlab.servers.tracker import NAME, Tracker
+from agentlab.servers.loopback import Loopback
+from agentlab.servers.transport import json_response
 
 ROOT = Path(__file__).parents[1]
 
 
 class Spy(Tracker):
-    """Notes each request, and gives any staged replies before its own."""
+    """A tracker on a socket. It notes each request, and gives any staged replies before its own."""
 
     def __init__(self):
         super().__init__()
         self.methods, self.staged = [], []
 
-    def answer(self, method, target, headers, body):
-        self.methods.append(method)
-        return self.staged.pop(0) if self.staged else super().answer(method, target, headers, body)
+    def __enter__(self):
+        self.socket = Loopback(self.answer)
+        self.url = self.socket.url
+        return self
+
+    def __exit__(self, *exception):
+        self.socket.close()
+
+    def answer(self, request):
+        self.methods.append(request.method)
+        if not self.staged:
+            return super().answer(request)
+        if reply := self.staged.pop(0):
+            return json_response(*reply)
+        raise httpx.ReadError("Hung up.")
 
 
 @pytest.fixture(autouse=True)

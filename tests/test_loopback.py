@@ -33,7 +33,7 @@ def client(server):
 @pytest.mark.parametrize("on_text", [None, len])
 def test_a_message_or_chunks_serve_both_kinds_of_request(server, on_text):
     assert llm.chat(HELLO, on_text=on_text, base_url=server.base_url, model="m") == MESSAGE
-    server.respond = lambda request: [
+    server.handler.respond = lambda request: [
         chunk({"content": "H"}),
         chunk({"content": "i"}, "stop", {"n": 1}),
     ]
@@ -42,7 +42,7 @@ def test_a_message_or_chunks_serve_both_kinds_of_request(server, on_text):
 
 
 def test_the_responder_sees_the_body_and_the_headers(server, client):
-    server.respond = lambda request: {"content": request["a"] + request.headers["x-b"]}
+    server.handler.respond = lambda request: {"content": request["a"] + request.headers["x-b"]}
     reply = client.post("chat/completions", json={"a": "1"}, headers={"X-B": "2"}).json()
     assert reply["choices"][0]["message"] == {"content": "12"}
 
@@ -54,7 +54,7 @@ def test_an_error_before_the_first_chunk_sets_the_status(server, client, stream,
         raise error
         yield
 
-    server.respond = respond
+    server.handler.respond = respond
     response = client.post("chat/completions", json={"stream": stream})
     assert response.status_code == status
     assert "No" in response.json()["error"]["message"]
@@ -65,7 +65,7 @@ def test_an_error_after_it_ends_the_stream_unfinished(server, client):
         yield chunk({"content": "H"})
         raise Refusal("Out of memory")
 
-    server.respond = respond
+    server.handler.respond = respond
     text = client.post("chat/completions", json={"stream": True}).text
     assert "Out of memory" in text
     assert "[DONE]" not in text

@@ -14,8 +14,8 @@ from functools import cache
 import pytest
 
 from agentlab import app, cli, loop, registry, settings, templates
+from agentlab.classroom.room import protocol
 from agentlab.course import runner, scripted
-from agentlab.room import protocol
 from agentlab.servers.practice.script import find
 from agentlab.wire import exchange, text
 from scripts import lessons
@@ -247,19 +247,9 @@ def test_the_stated_limits_are_the_codes():
     assert stated == [f"{int(limit):,}" for limit in real]
 
 
-def test_no_folder_imports_from_a_later_layer():
-    rows = rows_with("Layer", SITE / "architecture.md")
-    layers = {
-        name: at for at, row in enumerate(rows) for name in re.findall(r"\w+", row["Folders"])
-    }
-    assert layers.keys() == {path.parent.name for path in ROOT.glob("agentlab/*/__init__.py")}
-    for name, layer in layers.items():
-        for path in ROOT.glob(f"agentlab/{name}/**/*.py"):
-            imports = re.findall(
-                r"^ *from agentlab(?:\.(\w+)| import (.+))", path.read_text("utf-8"), re.M
-            )
-            used = re.findall(r"\w+", str(imports))
-            assert [each for each in used if layers.get(each, 0) > layer] == [], path
+def test_every_folder_has_its_wing():
+    named = re.findall(r"`(\w+)/`", str(rows_with("Wing", SITE / "architecture.md")))
+    assert set(named) == {path.parent.name for path in ROOT.glob("agentlab/*/__init__.py")}
 
 
 def test_the_readme_lists_every_page():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from agentlab import conference, llm, tools
 from agentlab.servers import practice
-from agentlab.servers.loopback import Refusal
+from agentlab.servers.chat import Refusal
 from agentlab.servers.practice import explore
 from agentlab.servers.practice import script as scripts
 

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab import console, dialogue, llm, pyfile, tools
+from agentlab import console, llm, pyfile, tools
+from agentlab.console import dialogue
 from agentlab.loop import act
 from agentlab.servers import practice
-from agentlab.servers.loopback import chunk
+from agentlab.servers.chat import chunk
 from agentlab.settings import workshop_root
 
 agent = pyfile.load(workshop_root() / "code/08-streaming/solution/agent.py")

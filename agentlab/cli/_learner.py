@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentlab import console
+from agentlab.classroom.room import client
 from agentlab.course import modules, progress, runner
 from agentlab.course.modules import Module, shown
 from agentlab.course.runner import Verdict
 from agentlab.errors import AgentlabError
-from agentlab.room import client
 
 
 def choose(name: str | None) -> Module:

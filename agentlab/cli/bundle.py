@@ -37,8 +37,8 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from agentlab.bundle import assemble
-    from agentlab.bundle.systems import SYSTEMS
+    from agentlab.classroom.bundle import assemble
+    from agentlab.classroom.bundle.systems import SYSTEMS
     from agentlab.course import files
 
     pythons = _split(args.python)

@@ -49,9 +49,9 @@ def _run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from agentlab import storage
+    from agentlab.classroom.grading import exports, grader, submissions, table
+    from agentlab.classroom.grading.work import Exercise
     from agentlab.course import modules
-    from agentlab.grading import exports, grader, submissions, table
-    from agentlab.grading.work import Exercise
 
     course = [Exercise(module) for module in modules.require_all()]
     wanted = _slugs(args.modules) if args.modules else None

@@ -10,7 +10,7 @@ from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
-    from agentlab.room.learner import Seat
+    from agentlab.classroom.room.learner import Seat
 
 _HOW = "agentlab join ADDRESS CODE"
 
@@ -33,7 +33,7 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from agentlab.room import learner
+    from agentlab.classroom.room import learner
 
     seat, name = learner.seat(), args.name and " ".join(args.name)
     if args.address is not None:
@@ -58,7 +58,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _join(address: str, code: str, name: str | None) -> None:
-    from agentlab.room import client, learner, protocol
+    from agentlab.classroom.room import client, learner, protocol
 
     address, code = learner.address(address), protocol.code(code)  # before asking for a name
     name = protocol.name(name or _ask_name())
@@ -82,7 +82,7 @@ def _ask_name() -> str:
 
 
 def _hand(seat: "Seat", up: bool) -> None:
-    from agentlab.room import learner
+    from agentlab.classroom.room import learner
 
     try:
         label = console.safe(seat.ask("hand", up=up)["name"])
@@ -96,7 +96,7 @@ def _hand(seat: "Seat", up: bool) -> None:
 
 
 def _status(seat: "Seat") -> None:
-    from agentlab.room import client, sender
+    from agentlab.classroom.room import client, sender
 
     if results := sender.results():
         client.start_sender()  # in case the last one gave up

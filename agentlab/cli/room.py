@@ -38,8 +38,8 @@ def _port(text: str) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
+    from agentlab.classroom.room import server, state
     from agentlab.course import modules
-    from agentlab.room import server, state
 
     folder = state.folder()
     if args.token:
@@ -72,7 +72,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _lan_addresses(given: str) -> list[str]:
-    from agentlab.room import network
+    from agentlab.classroom.room import network
 
     if given := given.strip():
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}", given):

@@ -2,8 +2,9 @@
 
 import argparse
 
-from agentlab import console, dialogue, pyfile, settings
+from agentlab import console, pyfile, settings
 from agentlab.cli import Commands
+from agentlab.console import dialogue
 from agentlab.errors import AgentlabError
 
 _QUESTION = "Which company is the speaker of the talk on LoRA from?"  # it takes two rounds

@@ -24,10 +24,10 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
+    from agentlab.classroom.grading import archive, grader, submissions
+    from agentlab.classroom.grading.work import Exercise
     from agentlab.cli import _learner
     from agentlab.course import modules
-    from agentlab.grading import archive, grader, submissions
-    from agentlab.grading.work import Exercise
 
     course = [Exercise(module) for module in modules.require_all()]
     if not (started := archive.gather(course)):
@@ -61,7 +61,7 @@ def _ask_name() -> str:
 
 
 def _checked(typed: str) -> str:
-    from agentlab.grading import archive, names
+    from agentlab.classroom.grading import archive, names
 
     name = names.tidy(typed)
     if len(name) > archive.MAX_NAME or console.safe(name) != name or not re.search(r"[^\W_]", name):

@@ -24,7 +24,8 @@ from agentlab.course.checkpoint import Check
 from agentlab.course.hints import NotYet
 from agentlab.course.scripted import ScriptedModel
 from agentlab.errors import AgentlabError
-from agentlab.servers.loopback import ChatServer, Request
+from agentlab.servers.chat import Request
+from agentlab.servers.loopback import ChatServer
 
 _MAX_REFUSALS = 20
 _ENDLESS = (

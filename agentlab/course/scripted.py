@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from agentlab.course.hints import Json, NotYet, expect, expect_valid_history
-from agentlab.servers.loopback import Refusal, Request
+from agentlab.servers.chat import Refusal, Request
 
 # Text, a list of calls, a whole message, a stream's chunks, or a function that gives one.
 Reply: TypeAlias = str | list[Json] | Json | Iterator[Json]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Lookup
 from agentlab.evals.text import has, phrase, plain, states
-from agentlab.record import Call
+from agentlab.loop import Call
 
 _WORDS, _WORDS_A_FACT = 110, 40  # room for a chatty answer, but not for a whole file
 _FIGURES = {"time": r"\bt\d{4}\b", "number": r"\b\d+\b", "session": r"\bs\d\d\b"}

@@ -26,7 +26,7 @@ _MODELS_OWN = re.compile(
     r"|wrote a tool call that|Failed to parse (input|tool call)|model produced output"
 )
 _OWN_SERVERS = {"builtin": "builtin", "practice": "practice", "transformers": "huggingface"}
-_CODE = ["tools.py", "conference.py", "loop.py", "registry.py", "schema/*", "wire/*", "evals/*"]
+_CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire/*", "evals/*"]
 
 
 @dataclass(frozen=True)

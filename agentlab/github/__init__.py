@@ -2,10 +2,12 @@
 
 import logging
 
-from agentlab.github import config
+import httpx
+
+from agentlab.github import config, tracker
 from agentlab.github.client import Repository
 from agentlab.github.faults import ReplyLost
-from agentlab.servers import tracker
+from agentlab.servers.transport import Transport
 
 __all__ = ["ReplyLost", "Repository", "connect", "practice"]
 
@@ -25,6 +27,7 @@ def connect() -> Repository:
 
 
 def practice(can_push: bool = True) -> Repository:
-    """Start a new practice tracker, whatever the settings say. It lasts until the program ends."""
-    server = tracker.Tracker(can_push)
-    return Repository(tracker.NAME, server.token, server.url, place="the practice tracker")
+    """Return a new practice tracker, whatever the settings say. It is kept in memory."""
+    desk = tracker.Tracker(can_push)
+    client = httpx.Client(transport=Transport(desk.answer))
+    return Repository(tracker.NAME, desk.token, "http://localhost", "the practice tracker", client)

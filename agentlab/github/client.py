@@ -30,7 +30,15 @@ _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, httpx.Invali
 class Repository:
     """Get one from `github.connect()` or `github.practice()`. Its methods ask nobody first."""
 
-    def __init__(self, name: str, token: str, api_url: str, place: str | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        token: str,
+        api_url: str,
+        place: str | None = None,
+        client: httpx.Client | None = None,
+    ) -> None:
+        self._client = client
         self._server = Server("custom", api_url, "", token, _HEADERS)
         self._url = httpx.URL(f"{api_url}/repos/{name}/issues")
         self.label = f"{name} on {place or self._url.host}"
@@ -112,7 +120,7 @@ class Repository:
                 "Check GITHUB_API_URL."
             )
         try:
-            return client_for(self._server).request(
+            return (self._client or client_for(self._server)).request(
                 method, url, json=fields, headers=self._server.headers, timeout=_TIMEOUT
             )
         except httpx.HTTPError as error:

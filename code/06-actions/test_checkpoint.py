@@ -7,6 +7,8 @@ from contextlib import redirect_stdout
 from types import ModuleType
 from typing import Any
 
+import httpx
+
 from agentlab.course.checkpoint import (
     NotYet,
     ScriptedModel,
@@ -20,7 +22,8 @@ from agentlab.course.checkpoint import (
     unique,
     with_role,
 )
-from agentlab.servers.tracker import NAME, Reply, Tracker
+from agentlab.github.tracker import NAME, Tracker
+from agentlab.servers.loopback import Loopback
 
 
 class Desk(Tracker):
@@ -30,13 +33,14 @@ class Desk(Tracker):
         super().__init__()
         self.writes = 0
         self.lose_writes = False
-        os.environ.update(GITHUB_API_URL=self.url, GITHUB_TOKEN=self.token, GITHUB_REPOSITORY=NAME)
+        url = Loopback(self.answer).url
+        os.environ.update(GITHUB_API_URL=url, GITHUB_TOKEN=self.token, GITHUB_REPOSITORY=NAME)
 
-    def answer(self, method: str, target: str, headers: Any, body: bytes) -> Reply | None:
-        self.writes += method == "POST"
-        if method == "POST" and self.lose_writes:
-            return None
-        return super().answer(method, target, headers, body)
+    def answer(self, request: httpx.Request) -> httpx.Response:
+        self.writes += request.method == "POST"
+        if request.method == "POST" and self.lose_writes:
+            raise httpx.ReadError("The request was lost.")
+        return super().answer(request)
 
 
 class User(io.StringIO):

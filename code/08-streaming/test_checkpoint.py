@@ -25,7 +25,7 @@ from agentlab.course.checkpoint import (
     todo,
     unique,
 )
-from agentlab.servers.loopback import chunk
+from agentlab.servers.chat import chunk
 
 Json = dict[str, Any]
 

@@ -24,7 +24,7 @@ from agentlab.course.checkpoint import (
     unique,
 )
 from agentlab.errors import LLMError
-from agentlab.servers.loopback import Refusal
+from agentlab.servers.chat import Refusal
 
 require_extra()
 

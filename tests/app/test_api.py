@@ -12,7 +12,7 @@ from agentlab.app.agent import MODES
 from agentlab.app.question import Question
 from agentlab.course.scripted import call
 from agentlab.servers import builtin
-from agentlab.servers.loopback import Refusal, chunk
+from agentlab.servers.chat import Refusal, chunk
 
 HELLO = {"message": "Hello!"}
 JSON = {"Content-Type": "application/json"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentlab import app
-from agentlab.servers.loopback import Refusal
+from agentlab.servers.chat import Refusal
 
 PAGE = Path(app.__file__).parent / "ui" / "page.py"
 MARKUP = "![x](http://127.0.0.1:1/x.png) <b>bold</b>"

@@ -11,7 +11,7 @@ from agentlab.cli import main
 from agentlab.course import modules
 from agentlab.course.live import questions
 from agentlab.course.live.asking import Heard
-from agentlab.record import Call
+from agentlab.loop import Call
 from agentlab.servers import practice
 from agentlab.servers.loopback import ChatServer, Refusal
 from scripts import lessons

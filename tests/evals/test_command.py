@@ -114,7 +114,7 @@ def test_another_setup_never_joins_an_unfinished_run(evaluate, model, out, chang
     before = files(out)
     if change == "model":
         monkeypatch.setattr("agentlab.wire.models._resolved", {})
-        model.model += "-2"
+        model.handler.model += "-2"
     elif change == "heat":
         monkeypatch.setenv("AGENTLAB_TEMPERATURE", "0.5")
     elif change == "code":

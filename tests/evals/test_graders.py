@@ -14,7 +14,7 @@ from agentlab.errors import AgentlabError
 from agentlab.evals import cases, text
 from agentlab.evals.expected import Lookup
 from agentlab.evals.graders import grade_answer, grade_calls
-from agentlab.record import Call
+from agentlab.loop import Call
 
 CASES = {case.id: case for case in cases.load()}
 SUMMIT = conference.load()

@@ -4,8 +4,8 @@ import io
 import zipfile
 from pathlib import Path
 
+from agentlab.classroom.grading.work import Exercise
 from agentlab.course import modules, starters
-from agentlab.grading.work import Exercise
 
 COURSE = [Exercise(module) for module in modules.all_modules(Path(__file__).parents[2])]
 HELLO, TOOLS = (each.module for each in COURSE[:2])

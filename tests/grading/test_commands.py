@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from agentlab.classroom.grading import archive
 from agentlab.course import runner, starters
-from agentlab.grading import archive
 from tests.grading.handed_in import HALF, HELLO, ONE, RIGHT, TWO, WRONG, put, zipped
 
 KEY = "made-up-0123456789"

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from agentlab.classroom.grading import exports, table
+from agentlab.classroom.grading.grader import Mark, Row
+from agentlab.classroom.grading.submissions import Submission
 from agentlab.course.runner import Verdict
-from agentlab.grading import exports, table
-from agentlab.grading.grader import Mark, Row
-from agentlab.grading.submissions import Submission
 from tests.grading.handed_in import COURSE
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentlab.classroom.grading import archive, contents, submissions, work
 from agentlab.errors import AgentlabError
-from agentlab.grading import archive, contents, submissions, work
 from tests.grading.handed_in import COURSE, HALF, RIGHT, SOLUTION, TWO, UNTOUCHED, put, zipped
 
 NO_HEADER = RIGHT.partition("\n")[2]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from agentlab.bundle import install
+from agentlab.classroom.bundle import install
 from agentlab.course import modules
 from agentlab.servers.builtin.convert import convert
 from tests.builtin import tiny

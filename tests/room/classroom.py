@@ -3,9 +3,9 @@
 import threading
 from contextlib import contextmanager
 
-from agentlab.room.learner import Seat
-from agentlab.room.server import RoomServer
-from agentlab.room.state import Room
+from agentlab.classroom.room.learner import Seat
+from agentlab.classroom.room.server import RoomServer
+from agentlab.classroom.room.state import Room
 
 
 @contextmanager

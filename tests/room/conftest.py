@@ -1,7 +1,7 @@
 import pytest
 
+from agentlab.classroom.room import client
 from agentlab.cli import main
-from agentlab.room import client
 from tests.room.classroom import serving
 
 

@@ -6,9 +6,9 @@ import time
 import pytest
 from filelock import FileLock
 
+from agentlab.classroom.room import client, learner, network, sender, state
+from agentlab.classroom.room.server import RoomServer
 from agentlab.course.runner import Verdict
-from agentlab.room import client, learner, network, sender, state
-from agentlab.room.server import RoomServer
 from agentlab.servers.loopback import ChatServer
 from tests.room.classroom import result, seated, serving
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentlab.classroom.room import failures, protocol
 from agentlab.course import modules, starters
-from agentlab.room import failures, protocol
 
 ROOT = Path(__file__).resolve().parents[2]
 CHECKPOINT = modules.find("02", ROOT).checkpoint

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlab import storage
+from agentlab.classroom.room import network, protocol, state, summary
+from agentlab.classroom.room.protocol import Refusal
 from agentlab.errors import AgentlabError
-from agentlab.room import network, protocol, state, summary
-from agentlab.room.protocol import Refusal
 from tests.room.classroom import result, seated, serving
 
 

@@ -20,9 +20,10 @@ import httpx
 
 from agentlab import concurrency, console, github, llm, pyfile, storage
 from agentlab.catalog import agenda
+from agentlab.console import screen
 from agentlab.course.modules import Module, shown
 from agentlab.errors import AgentlabError
-from agentlab.record import Call
+from agentlab.loop import Call
 from agentlab.wire import faults
 from agentlab.wire.server import hide_key
 
@@ -109,6 +110,7 @@ class Conversation:
                 patch.object(github, "connect", github.practice),
                 patch("builtins.input", lambda prompt="": "y" if approve else "n"),
                 patch.object(console, "say", say),
+                patch.object(screen, "say", say),
                 patch.object(log, "handlers", [_Listener(heard)]),
                 patch.object(log, "propagate", False),
                 redirect_stdout(io.StringIO()),

@@ -2,14 +2,14 @@
 
 import select
 import socket
-import threading
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from agentlab.errors import LLMError
+from agentlab.servers.chat import Json, Refusal, Request, chunk
 from agentlab.servers.huggingface.prompt import render
-from agentlab.servers.loopback import ChatServer, Json, Refusal, chunk
+from agentlab.servers.loopback import ChatServer
 
 if TYPE_CHECKING:
     from agentlab.servers.huggingface.engine import Engine
@@ -21,19 +21,13 @@ class ModelServer(ChatServer):
     def __init__(self, model: str, engine: "Engine") -> None:
         self.engine = engine
         self.label = f"{model} (transformers, {engine.about})"
-        self._this_thread = threading.local()
         super().__init__(model, self._reply)
-
-    def finish_request(self, request: Any, client_address: Any) -> None:
-        # A whole reply is written only at its end, too late to learn that nobody is waiting.
-        self._this_thread.connection = request
-        super().finish_request(request, client_address)
 
     def close(self) -> None:
         super().close()
         del self.engine  # an idle connection can keep this server, but must not keep the weights
 
-    def _reply(self, request: Json) -> Iterator[Json]:
+    def _reply(self, request: Request) -> Iterator[Json]:
         engine = self.engine
         limit = int(_number(request, "max_tokens", 1, 1e9) or _LONGEST_REPLY)
         temperature, top_p = _number(request, "temperature", 0, 2), _number(request, "top_p", 0, 1)
@@ -47,7 +41,8 @@ class ModelServer(ChatServer):
         # If the template opened the reasoning, the model writes only the closing tag.
         opening = "<think>" if prompt.rstrip().endswith("<think>") else ""
         yield chunk({"role": "assistant", "content": opening})
-        left = partial(_has_left, self._this_thread.connection)
+        # A whole reply is written only at its end, too late to learn that nobody is waiting.
+        left = partial(_has_left, request.extensions["socket"])
         ids: list[int] = []
         sent, text, ended = 0, "", False
         for token in engine.generate(prompt_ids, min(limit, room), temperature, top_p, left):

@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Iterator
 
-from agentlab.servers.loopback import ChatServer, Json, chunks_of
+from agentlab.servers.chat import Json, chunks_of
+from agentlab.servers.loopback import ChatServer
 from agentlab.servers.practice.play import respond
 
 __all__ = ["MODEL", "respond", "serve"]

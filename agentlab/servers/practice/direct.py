@@ -3,7 +3,7 @@
 import json
 import re
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Play, Script, Turn
 
 FORM = 'call NAME {"argument": "value"}'

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from itertools import count
 from typing import Any
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice import direct, explore, refusal, rules
 from agentlab.servers.practice.script import (
     Answer,

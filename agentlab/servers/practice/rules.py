@@ -6,7 +6,7 @@ The messages follow OpenAI's, which are the ones that a learner will meet and se
 import re
 from typing import Any
 
-from agentlab.servers.loopback import Json, Refusal
+from agentlab.servers.chat import Json, Refusal
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 
 Call = tuple[str, Json]  # a tool's name and its arguments
 Answer = str | Json  # the text, or a whole assistant message

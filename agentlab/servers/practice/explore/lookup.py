@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import Any, TypeVar
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.explore import words
 from agentlab.servers.practice.explore.reading import Question, among, mentions
 from agentlab.servers.practice.script import Call, NotUnderstood, ToolFailed, call

@@ -2,8 +2,8 @@
 
 import re
 
-from agentlab.search import plain
-from agentlab.servers.loopback import Json
+from agentlab.conference.search import plain
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.explore import lookup, sentences, words
 from agentlab.servers.practice.explore.reading import Question, facts_in, mentions
 from agentlab.servers.practice.script import NotUnderstood, Play, call

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from agentlab.search import plain
+from agentlab.conference.search import plain
 from agentlab.servers.practice.explore import words
 
 _ID = r"\b(?:s|session |talk )(\d{1,6})\b"

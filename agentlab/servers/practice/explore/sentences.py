@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 
 OVERVIEW = {"speakers", "time", "room", "level", "abstract"}
 

@@ -1,6 +1,6 @@
 """Questions about the summit. Every guess here is false on purpose."""
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 _LEVEL = r"(?:(?P<level>beginner|intermediate|advanced) )?"

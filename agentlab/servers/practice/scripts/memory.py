@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 _WHICH = r"(?P<ids>it|that( one)?|s\d+(,? (and )?s\d+)*)"

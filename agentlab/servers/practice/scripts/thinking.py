@@ -2,7 +2,7 @@
 
 import json
 
-from agentlab.servers.loopback import Json
+from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Call, Play, Turn, call, script
 
 

@@ -9,7 +9,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     import httpx
@@ -113,13 +113,6 @@ def prepare(wire: bool = False) -> None:
     logger.handlers = [_Notices()]
     logger.setLevel(logging.DEBUG if wire else logging.INFO)
     logger.propagate = False
-
-
-def run(answer: Callable[[str], Any]) -> None:
-    """Answer the question on the command line, or else keep asking for questions."""
-    from agentlab import dialogue  # which prints through this file
-
-    dialogue.main(answer)
 
 
 def _tag(label: str, file: TextIO) -> str:

@@ -8,27 +8,28 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agentlab import console
+from agentlab.console import screen
 from agentlab.errors import AgentlabError
 
 
-def main(answer: Callable[[str], Any]) -> None:
+def run(answer: Callable[[str], Any]) -> None:
+    """Answer the question on the command line, or else keep asking for questions."""
     parser = argparse.ArgumentParser(description="Ask the agent a question.")
     parser.add_argument("question", nargs="*", help="leave it out to be asked for questions")
     parser.add_argument("--wire", action="store_true", help="print each request and reply")
     args = parser.parse_intermixed_args()
-    console.prepare(args.wire)
+    screen.prepare(args.wire)
     exit_code = converse(answer, " ".join(args.question))
     _mention_unreached_todo(Path(sys.argv[0]).resolve())
     sys.exit(exit_code)
 
 
 def converse(answer: Callable[[str], Any], question: str = "") -> int:
-    """Do what `main` does once the command line is read, and return the exit code."""
+    """Do what `run` does once the command line is read, and return the exit code."""
     from agentlab import llm
 
     try:
-        console.say("using", llm.connect().label)
+        screen.say("using", llm.connect().label)
         if question.strip():
             return 0 if _ask(answer, question) else 1
         print('Type a question, or "exit".')
@@ -36,7 +37,7 @@ def converse(answer: Callable[[str], Any], question: str = "") -> int:
             if question:
                 _ask(answer, question)
     except AgentlabError as fault:
-        console.error(str(fault))
+        screen.error(str(fault))
         return 1
     except EOFError:
         print()
@@ -52,7 +53,7 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
     from agentlab import concurrency, llm
     from agentlab.wire import faults
 
-    console.new_question()
+    screen.new_question()
     try:
         reply = answer(question)
         reply = concurrency.wait_for(reply)
@@ -64,19 +65,19 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         server = llm.connect()
         wanted = f"{server.base_url}/chat/completions"
         if isinstance(fault, httpx.HTTPStatusError) and fault.request.url != wanted:
-            console.error(f"Your request went to {fault.request.url}. It should go to {wanted}.")
+            screen.error(f"Your request went to {fault.request.url}. It should go to {wanted}.")
         else:
-            console.error(str(faults.from_httpx(fault, server)))
+            screen.error(str(faults.from_httpx(fault, server)))
     except AgentlabError as fault:
-        console.error(str(fault))
+        screen.error(str(fault))
     except Exception as fault:
         _show_traceback(fault)
         sys.exit(1)
     else:
         if reply is None:
-            console.error("Your function returned None. Is a `return` missing?")
+            screen.error("Your function returned None. Is a `return` missing?")
             return False
-        console.answer(str(reply))
+        screen.answer(str(reply))
         return True
     return False
 
@@ -87,7 +88,7 @@ def _show_traceback(fault: Exception) -> None:
     while start and start.tb_frame.f_globals.get("__name__") != "__main__":
         start = start.tb_next
     lines = traceback.format_exception(type(fault), fault, start or fault.__traceback__)
-    print(console.safe("".join(lines)), end="", file=sys.stderr)
+    print(screen.safe("".join(lines)), end="", file=sys.stderr)
 
 
 def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
@@ -98,7 +99,7 @@ def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
         if (found := re.match(r"\s*# (TODO \d+)", text))
     ]
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    console.say(
+    screen.say(
         "todo",
         f"{todo} is not written yet: {shown.as_posix()}:{line}\n"
         "Replace that `raise` line with your code."

@@ -48,7 +48,12 @@ def start_sender() -> None:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "agentlab.room.sender"],  # -P: not the learner's own json.py
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "agentlab.classroom.room.sender",
+        ],  # -P: not the learner's own json.py
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

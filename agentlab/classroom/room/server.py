@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from agentlab import console
+from agentlab.classroom.room import protocol, summary
+from agentlab.classroom.room.protocol import Json, Refusal
+from agentlab.classroom.room.state import Room
 from agentlab.errors import AgentlabError
-from agentlab.room import protocol, summary
-from agentlab.room.protocol import Json, Refusal
-from agentlab.room.state import Room
 
 LOOPBACK = "127.0.0.1"
 MAX_CONNECTIONS = 128  # more wait their turn. macOS lets a process open only 256 files.

@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 
 from agentlab import course
+from agentlab.classroom.room.protocol import MAX_FAILURE, MAX_TODOS
 from agentlab.course import mistakes
-from agentlab.room.protocol import MAX_FAILURE, MAX_TODOS
 
 _BLANK = "..."
 _MARKS = " ,.:;?'\"`()"

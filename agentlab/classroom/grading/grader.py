@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentlab.classroom.grading.submissions import Submission
+from agentlab.classroom.grading.work import AGENT, Exercise, Work
 from agentlab.course import processes, runner
 from agentlab.course.modules import shown
 from agentlab.course.runner import Verdict
 from agentlab.errors import AgentlabError
-from agentlab.grading.submissions import Submission
-from agentlab.grading.work import AGENT, Exercise, Work
 
 
 @dataclass(frozen=True)

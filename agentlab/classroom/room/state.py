@@ -14,9 +14,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agentlab import storage
+from agentlab.classroom.room import protocol
+from agentlab.classroom.room.protocol import Json, Refusal, Result
 from agentlab.errors import AgentlabError
-from agentlab.room import protocol
-from agentlab.room.protocol import Json, Refusal, Result
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from pathlib import Path
 import jinja2
 
 from agentlab import extras, settings, storage
-from agentlab.bundle.systems import SYSTEMS
-from agentlab.bundle.wheels import Wheelhouse
+from agentlab.classroom.bundle.systems import SYSTEMS
+from agentlab.classroom.bundle.wheels import Wheelhouse
 from agentlab.course import files
 from agentlab.errors import AgentlabError
 from agentlab.servers import builtin

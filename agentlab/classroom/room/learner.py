@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 
 from agentlab import storage
+from agentlab.classroom.room import client, protocol
+from agentlab.classroom.room.protocol import Json, Refusal
 from agentlab.errors import AgentlabError
-from agentlab.room import client, protocol
-from agentlab.room.protocol import Json, Refusal
 
 TIMEOUT = 5.0
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from agentlab.room.protocol import Json, Result
-from agentlab.room.state import Learner
+from agentlab.classroom.room.protocol import Json, Result
+from agentlab.classroom.room.state import Learner
 
 
 def summarise(learners: Sequence[Learner], titles: Mapping[str, str], now: float) -> Json:

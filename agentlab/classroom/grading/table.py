@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agentlab import console
+from agentlab.classroom.grading.grader import Mark, Row
 from agentlab.course import mistakes
-from agentlab.grading.grader import Mark, Row
 
 _WIDEST_NAME = 30
 _MOST_MISTAKES = 5

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from agentlab import settings
+from agentlab.classroom.grading import contents, names, work
+from agentlab.classroom.grading.contents import File, Unreadable
+from agentlab.classroom.grading.work import Exercise, Work
 from agentlab.course.modules import shown
 from agentlab.errors import AgentlabError
-from agentlab.grading import contents, names, work
-from agentlab.grading.contents import File, Unreadable
-from agentlab.grading.work import Exercise, Work
 
 VERSION = 1
 MANIFEST = "agentlab-submission.json"

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from agentlab import console
-from agentlab.grading.grader import Mark, Row
-from agentlab.grading.table import one_line
+from agentlab.classroom.grading.grader import Mark, Row
+from agentlab.classroom.grading.table import one_line
 
 # A spreadsheet reads these as a formula, a number, a date or a truth value, even in quotes.
 _NOT_TEXT = re.compile(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from agentlab.classroom.grading.contents import MB, File, Unreadable
 from agentlab.course import starters
 from agentlab.course.modules import Module
-from agentlab.grading.contents import MB, File, Unreadable
 
 AGENT = "agent.py"
 MAX_FILE = 1 * MB

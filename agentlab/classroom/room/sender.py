@@ -7,10 +7,10 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from agentlab import settings, storage
+from agentlab.classroom.room import client, failures, learner, protocol
+from agentlab.classroom.room.protocol import Refusal, Result
 from agentlab.course.modules import Module
 from agentlab.errors import AgentlabError
-from agentlab.room import client, failures, learner, protocol
-from agentlab.room.protocol import Refusal, Result
 
 PATIENCE = 30 * 60  # seconds after the last check. The next check tries again.
 PAUSE = 5.0

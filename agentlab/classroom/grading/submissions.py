@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from agentlab.classroom.grading import archive, contents, names, work
+from agentlab.classroom.grading.contents import File, Unreadable
+from agentlab.classroom.grading.work import Exercise, Work
 from agentlab.errors import AgentlabError
-from agentlab.grading import archive, contents, names, work
-from agentlab.grading.contents import File, Unreadable
-from agentlab.grading.work import Exercise, Work
 
 MAX_LEARNERS = 2000
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from agentlab.bundle.systems import System
+from agentlab.classroom.bundle.systems import System
 from agentlab.errors import AgentlabError
 
 

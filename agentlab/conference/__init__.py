@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from agentlab import settings
+from agentlab.conference.search import key, plain
 from agentlab.errors import AgentlabError
-from agentlab.search import key, plain
 
 DAYS = ("Day 1", "Day 2")
 LEVELS = ("Beginner", "Intermediate", "Advanced")
