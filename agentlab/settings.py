@@ -5,10 +5,11 @@ import io
 import math
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from dotenv.parser import parse_stream
 
@@ -45,7 +46,7 @@ class Settings:
     timeout: float = 300  # a laptop can take minutes to read a long prompt
 
 
-_VARIABLES = {name: f"AGENTLAB_{name.upper()}" for name in Settings.__dataclass_fields__}
+VARIABLES = {name: f"AGENTLAB_{name.upper()}" for name in Settings.__dataclass_fields__}
 _SERVER = ("provider", "base_url", "model", "api_key")
 _OWN_SERVERS = ("builtin", "practice", "transformers")
 _NUMBERS = {
@@ -54,23 +55,26 @@ _NUMBERS = {
     "max_tokens": (int, 1, math.inf, "a whole number above 0, such as 1024"),
     "timeout": (float, 0.001, 86400, "a number of seconds, such as 300"),
 }
+# Docker and cmd.exe keep the quotes around a value, and word processors curl them.
+_WRAPPING = re.compile(r"""\A[\s"'\u2018\u2019\u201c\u201d]+|[\s"'\u2018\u2019\u201c\u201d]+\Z""")
+_PACKAGE = Path(__file__).resolve().parent
 
 
 def load(thinking: Thinking | None = None, **options: Unpack[Options]) -> Settings:
     """Return the settings in force, with `options` laid over them."""
-    if unknown := options.keys() - _VARIABLES.keys():
-        raise TypeError(f"Unknown option {min(unknown)!r}. Choose from: {', '.join(_VARIABLES)}.")
-    keys = _VARIABLES.values()
-    sources = tuple(map(from_file().get, keys)), tuple(map(os.environ.get, keys))
-    call = {**options, "thinking": thinking}
-    hashable = all(isinstance(value, str | int | float | None) for value in call.values())
-    return (_merge if hashable else _merge.__wrapped__)(*sources, **call)
+    if unknown := options.keys() - VARIABLES.keys():
+        raise TypeError(f"Unknown option {min(unknown)!r}. Choose from: {', '.join(VARIABLES)}.")
+    in_shell = tuple(os.environ.get(variable) for variable in VARIABLES.values())
+    # Only plain values can be remembered. Any other is a mistake, which `_checked` explains.
+    is_plain = all(isinstance(v, str | int | float | None) for v in (thinking, *options.values()))
+    merge = _merge if is_plain else _merge.__wrapped__
+    return merge(env_file(), in_shell, thinking=thinking, **options)
 
 
 @lru_cache(maxsize=16, typed=True)  # every request asks, and the answer seldom changes
-def _merge(in_file: tuple[Any, ...], in_shell: tuple[Any, ...], **options: Any) -> Settings:
-    saved = _tidy(dict(zip(_VARIABLES, in_file, strict=True)))
-    shell = _tidy(dict(zip(_VARIABLES, in_shell, strict=True)))
+def _merge(file: "EnvFile", in_shell: tuple[str | None, ...], **options: Any) -> Settings:
+    saved = _tidy({name: file.values.get(variable) for name, variable in VARIABLES.items()})
+    shell = _tidy(dict(zip(VARIABLES, in_shell, strict=True)))
     call = _tidy(options)
 
     # A key, URL or model name belongs to the server that it was written for.
@@ -94,18 +98,23 @@ def _merge(in_file: tuple[Any, ...], in_shell: tuple[Any, ...], **options: Any) 
 
 def get(variable: str) -> str | None:
     """Return one variable from the environment or `.env`. A blank one counts as not set."""
-    return _unquoted(os.environ.get(variable, "")) or from_file().get(variable) or None
+    return (
+        _WRAPPING.sub("", os.environ.get(variable, "")) or env_file().values.get(variable) or None
+    )
 
 
 def workshop_root() -> Path:
     """Return the folder that holds `modules/`, `code/` and `.env`."""
-    return _root_from(os.getcwd())  # noqa: PTH109 (a Path is slow to build on every request)
+    here = Path.cwd()
+    for folder in (here, *here.parents, _PACKAGE.parent):
+        if (folder / "modules/00-setup.md").is_file():
+            return folder
+    return here
 
 
 def course_source() -> Path:
     """Return the course that came with this package: its clone, or the copy inside a wheel."""
-    package = Path(__file__).resolve().parent
-    return package / "_course" if (package / "_course").is_dir() else package.parent
+    return _PACKAGE / "_course" if (_PACKAGE / "_course").is_dir() else _PACKAGE.parent
 
 
 def course_file(name: str) -> Path:
@@ -114,62 +123,83 @@ def course_file(name: str) -> Path:
     return own if own.exists() else course_source() / name
 
 
-@lru_cache
-def _root_from(working_folder: str) -> Path:
-    here = Path(working_folder)
-    for folder in (here, *here.parents, Path(__file__).resolve().parent.parent):
-        if (folder / "modules" / "00-setup.md").is_file():
-            return folder
-    return here
+class Line(NamedTuple):
+    number: int
+    name: str
+    value: str
+    is_broken: bool  # then the name and the value are only a guess
 
 
-def from_file() -> dict[str, str]:
-    """Return what .env says, whatever the environment says."""
-    path = os.environ.get("AGENTLAB_ENV_FILE") or f"{workshop_root()}{os.sep}.env"
+@dataclass(frozen=True, eq=False)
+class EnvFile:
+    path: Path
+    content: bytes = field(default=b"", repr=False)
+    unreadable: str | None = None  # the reason
+
+    @property
+    def text(self) -> str:
+        """As much as can be made out, however the file was saved."""
+        encoding = "utf-16" if self.content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding, errors="replace").read()
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """What the file sets, whatever the environment says. Any fault in it raises LLMError."""
+        if self.unreadable:
+            raise LLMError(f"Cannot read {self.path}: {self.unreadable}. Check that file.")
+        try:
+            self.content.decode("utf-8")
+        except UnicodeDecodeError:
+            raise LLMError(
+                f"{self.path} is not saved as UTF-8 (PowerShell's > writes UTF-16). "
+                "Open it in your editor and save it again with the encoding UTF-8."
+            ) from None
+        values = {}
+        for line in parse(self.text):
+            if line.is_broken:  # it may hold a key, so give its number and never its text
+                raise LLMError(
+                    f"Line {line.number} of {self.path} is not of the form NAME=value. "
+                    "Look for a missing = or an unclosed quote, and save the file as UTF-8."
+                )
+            values[line.name] = line.value
+        for name in values.keys() - VARIABLES.values():
+            if close := difflib.get_close_matches(name, VARIABLES.values(), n=1, cutoff=0.9):
+                raise LLMError(
+                    f"{self.path} sets {name}, which is not a setting. Did you mean {close[0]}?"
+                )
+        return values
+
+
+_remembered = lru_cache(maxsize=4)(EnvFile)  # so the same bytes are parsed only once
+
+
+def env_file(path: Path | None = None) -> EnvFile:
+    """Read `.env`, or another such file. It is read each time, so that an edit counts at once."""
+    path = path or Path(os.environ.get("AGENTLAB_ENV_FILE") or workshop_root() / ".env")
     try:
-        with io.FileIO(path) as file:  # read on every request, so with no layers on top
-            return _parse(file.readall(), path)
+        return _remembered(path, path.read_bytes())
     except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError:
-        raise LLMError(
-            f"{path} is not saved as UTF-8 (PowerShell's > writes UTF-16). "
-            "Open it in your editor and save it again with the encoding UTF-8."
-        ) from None
+        return _remembered(path)
     except OSError as error:
-        raise LLMError(f"Cannot read {path}: {error.strerror}. Check that file.") from None
+        return EnvFile(path, unreadable=error.strerror or str(error))
 
 
-@lru_cache(maxsize=4)
-def _parse(data: bytes, path: str) -> dict[str, str]:
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    values = {}
+def parse(text: str) -> Iterator[Line]:
+    """Yield each line of a `.env` that is neither blank nor a comment."""
     # No setting needs an escape, and "C:\new" must not gain a line break.
     text = re.sub(r"""(?m)(=\s*)"([^"'\n]*)"(?=\s|$)""", r"\1'\2'", text)
-    for line in parse_stream(io.StringIO(text)):
-        if line.error or (line.key and (line.value is None or not line.key.isprintable())):
-            # The line may hold a key, so give its number and never its text.
-            source = line.original.string
-            number = line.original.line + source[: -len(source.lstrip())].count("\n")
-            raise LLMError(
-                f"Line {number} of {path} is not of the form NAME=value. "
-                "Look for a missing = or an unclosed quote, and save the file as UTF-8."
-            )
-        if line.key and line.value is not None:
-            values[line.key.upper()] = _unquoted(line.value)
-    for name in values.keys() - _VARIABLES.values():
-        if close := difflib.get_close_matches(name, _VARIABLES.values(), n=1, cutoff=0.9):
-            raise LLMError(f"{path} sets {name}, which is not a setting. Did you mean {close[0]}?")
-    return values
-
-
-def _unquoted(text: str) -> str:
-    """Docker and cmd.exe keep the quotes around a value, and word processors curl them."""
-    return text.strip().strip("\"'\u2018\u2019\u201c\u201d").strip()
+    for name, value, (source, start), failed in parse_stream(io.StringIO(text)):
+        if failed:
+            name, _, value = source.strip().removeprefix("export ").partition("=")
+        elif name is None:
+            continue
+        number = start + source[: -len(source.lstrip())].count("\n")  # blank lines come first
+        is_broken = failed or value is None or not name.isprintable()
+        yield Line(number, name.strip().upper(), _WRAPPING.sub("", value or ""), is_broken)
 
 
 def _tidy(source: dict[str, Any]) -> dict[str, Any]:
-    values = {name: _unquoted(v) if isinstance(v, str) else v for name, v in source.items()}
+    values = {name: _WRAPPING.sub("", v) if isinstance(v, str) else v for name, v in source.items()}
     if values.get("provider"):  # "LM Studio" and "llama.cpp" are how people write them
         values["provider"] = "".join(filter(str.isalnum, values["provider"].lower()))
     return {name: value for name, value in values.items() if value not in (None, "")}
@@ -197,4 +227,4 @@ def _checked(name: str, value: Any) -> Any:
             pass
     else:
         return value
-    raise LLMError(f"{_VARIABLES[name]} ({name}) is {value!r}. Set it to {expected}.")
+    raise LLMError(f"{VARIABLES[name]} ({name}) is {value!r}. Set it to {expected}.")

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentlab.cli import main
-from agentlab.doctor import computer, envfile, network, private
+from agentlab.doctor import envfile, install, network, private
 from tests.wire.fake import Fake, Raw, call, refusal, whole
 
 ROOT = Path(__file__).parents[1]
@@ -50,7 +50,7 @@ def workshop(own_settings, tmp_path, monkeypatch):
 @pytest.fixture
 def doctor(workshop, capsys, monkeypatch):
     """Save this .env, and return the report. It must agree with the exit code."""
-    monkeypatch.setattr(computer, "_installed", lambda name: True)  # the look-up is slow
+    monkeypatch.setattr(install, "_installed", lambda name: True)  # the look-up is slow
 
     def run(env=None):
         if env is not None:
@@ -96,7 +96,7 @@ def test_it_runs_with_no_package_installed():
 
 
 def test_a_missing_extra_is_only_a_warning(doctor, monkeypatch):
-    monkeypatch.setattr(computer, "_installed", lambda name: name != "chess")
+    monkeypatch.setattr(install, "_installed", lambda name: name != "chess")
     monkeypatch.setitem(sys.modules, "chess", None)
     report = doctor(PRACTICE)
     assert 'pip install -e ".[chess]"' in report
@@ -107,7 +107,7 @@ def test_an_installed_package_is_not_told_to_install_a_folder(doctor, tmp_path, 
     (tmp_path / "_course").mkdir()
     shutil.copy(ROOT / "pyproject.toml", tmp_path / "_course")
     monkeypatch.setattr("agentlab.settings.course_source", lambda: tmp_path / "_course")
-    monkeypatch.setattr(computer, "_installed", lambda name: name != "chess")
+    monkeypatch.setattr(install, "_installed", lambda name: name != "chess")
     monkeypatch.setitem(sys.modules, "chess", None)
     report = doctor(PRACTICE)
     assert '"chess>=' in report and "install -e" not in report
@@ -205,6 +205,12 @@ def test_settings_in_the_wrong_file(doctor, workshop, name):
     report = doctor()
     assert failures(report) == [".env"]
     assert f"{Path(name)} has settings in it, but is never read" in report
+
+
+@pytest.mark.parametrize("content", [PRACTICE.encode("utf-16"), b'export AGENTLAB_MODEL="m'])
+def test_a_stray_file_is_found_even_if_it_is_broken(doctor, workshop, content):
+    (workshop / ".env.txt").write_bytes(content)
+    assert failures(doctor()) == [".env"]
 
 
 def test_the_untouched_example_is_no_stray(doctor, workshop):
@@ -319,6 +325,13 @@ def test_a_crash_in_a_check_is_a_finding_without_the_users_name(doctor, monkeypa
 )
 def test_what_looks_private_is_hidden(text, shown):
     assert private.Hider()(text) == shown
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("line", ["MY_KEY={} # old", '# export my_key = "{}"', 'MY_KEY="{}'])
+def test_a_key_is_hidden_even_if_its_line_is_not_in_force(workshop, line, encoding):
+    (workshop / ".env").write_bytes(f"{PRACTICE}{line.format(KEY)}\r\n".encode(encoding))
+    assert private.Hider()(f"got {KEY}.") == "got [hidden]."
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)

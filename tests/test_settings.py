@@ -61,6 +61,18 @@ def test_a_broken_line_is_given_by_number_and_never_shown(env_file, line):
     assert "sk-secret" not in str(caught.value)
 
 
+def test_an_edit_counts_on_the_next_call(env_file):
+    for name in ("one", "two", "one"):
+        env_file(f"AGENTLAB_MODEL={name}\nGITHUB_REPOSITORY={name}")
+        assert (settings.load().model, settings.get("GITHUB_REPOSITORY")) == (name, name)
+
+
+def test_a_file_that_cannot_be_read_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / ".env").mkdir()
+    with pytest.raises(LLMError, match="Cannot read"):
+        settings.get("GITHUB_TOKEN")
+
+
 def test_a_misspelt_setting_is_not_silently_ignored(env_file):
     env_file("AGENTLAB_PROVDER=practice\n")
     with pytest.raises(LLMError, match=r"AGENTLAB_PROVDER.*AGENTLAB_PROVIDER"):

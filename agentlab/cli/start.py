@@ -30,7 +30,7 @@ def _run(args: argparse.Namespace) -> int:
     if failed := dialogue.converse(pyfile.load(solution).answer, _QUESTION):
         return failed
 
-    from agentlab.doctor.computer import activation
+    from agentlab.doctor.install import activation
 
     if command := activation():
         print(f"\nNext, run:  {command}")

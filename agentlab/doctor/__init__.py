@@ -1,32 +1,31 @@
 """Find out why the course does not run on this computer. The manual is site/doctor.md.
 
-Only the standard library is imported at the top of these files, as a broken install is one of
-the things to report.
+A broken install is one of the things to report. So this file, `finding`, `private` and `install`
+need no package, and each other file is imported only when its check is about to run.
 """
 
+import pkgutil
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from agentlab import console
-from agentlab.doctor import computer, envfile, model, network, private
+from agentlab.doctor import install, private
 from agentlab.doctor.finding import Finding, fail, skip
 from agentlab.errors import AgentlabError
 
-Check = Callable[[], Iterable[Finding]]
-
 _BASICS = ("Install", ".env", "Settings")
-# Each check, and those that must not have failed before it.
-_CHECKS: list[tuple[str, Check, tuple[str, ...]]] = [
-    ("Python", computer.python, ()),
-    ("Install", computer.install, ()),
-    ("Folder", computer.folder, ("Install",)),
-    (".env", envfile.file, ("Install",)),
-    ("Settings", envfile.in_force, ("Install", ".env")),
-    ("Proxy", network.proxy, _BASICS),
-    ("Memory", computer.memory, _BASICS),
-    ("Disk", computer.disk, _BASICS),
-    ("Model", model.health, (*_BASICS, "Proxy")),
-    ("Tool call", model.tool_call, (*_BASICS, "Proxy", "Model")),
+# Each check, its file and function, and the checks that must not have failed before it.
+_CHECKS: list[tuple[str, str, tuple[str, ...]]] = [
+    ("Python", "install:python", ()),
+    ("Install", "install:packages", ()),
+    ("Folder", "computer:folder", ("Install",)),
+    (".env", "envfile:file", ("Install",)),
+    ("Settings", "envfile:in_force", ("Install", ".env")),
+    ("Proxy", "network:proxy", _BASICS),
+    ("Memory", "computer:memory", _BASICS),
+    ("Disk", "computer:disk", _BASICS),
+    ("Model", "model:health", (*_BASICS, "Proxy")),
+    ("Tool call", "model:tool_call", (*_BASICS, "Proxy", "Model")),
 ]
 _MARGIN = 17
 
@@ -56,16 +55,16 @@ def run() -> int:
     return 1 if failed else 0
 
 
-def _guarded(check: Check) -> Iterable[Finding]:
+def _guarded(check: str) -> Iterable[Finding]:
     """Turn whatever stops a check into a finding. A traceback would show the user's paths."""
     try:
-        yield from check()
+        yield from pkgutil.resolve_name(f"{__name__}.{check}")()
     except AgentlabError as error:  # its message has the next step in it
         yield fail(str(error), "")
     except ImportError as error:
-        yield fail(f"A package does not load: {error}", computer.SET_UP)
+        yield fail(f"A package does not load: {error}", install.SET_UP)
     except Exception as error:
         yield fail(
             f"The check stopped with {type(error).__name__}: {error}",
-            f"{computer.SET_UP}\nIf that does not help, show this to your instructor.",
+            f"{install.SET_UP}\nIf that does not help, show this to your instructor.",
         )

@@ -1,29 +1,18 @@
-"""Check Python, the packages, the workshop's folder, memory and disk."""
+"""Check the workshop's folder, memory and disk."""
 
-import os
-import platform
-import re
-import shlex
 import shutil
-import sys
 import tempfile
-import tomllib
 from collections.abc import Iterator
-from importlib import import_module, metadata
 from pathlib import Path
 
+import psutil
+
+from agentlab import conference, settings, storage
 from agentlab.doctor.finding import Finding, fail, ok, warn
+from agentlab.doctor.install import ACTIVATE, BOOTSTRAP, SOURCE
 from agentlab.errors import AgentlabError
+from agentlab.servers.builtin import control, models
 
-_WINDOWS = os.name == "nt"
-_BOOTSTRAP = r"py scripts\bootstrap.py" if _WINDOWS else "python3 scripts/bootstrap.py"
-_ACTIVATE = r".venv\Scripts\activate" if _WINDOWS else "source .venv/bin/activate"
-# The script does nothing if it has run before, so the old folder must go.
-SET_UP = f"In the workshop's folder, delete .venv and run: {_BOOTSTRAP}"
-
-_SOURCE = Path(__file__).resolve().parents[2]
-_RUNTIME = "xllamacpp"  # only the built-in model needs it
-_LESSON_EXTRAS = {"chess": "11", "mcp": "13", "app": "14"}
 _GB = 1e9
 # Estimates, with room to spare, for a model of up to 3 billion parameters.
 _MEMORY = {"builtin": 4 * _GB, "transformers": 8 * _GB}
@@ -32,57 +21,7 @@ _WORKING_SPACE = 0.1 * _GB
 _SMALLER = "Close other programs, or put AGENTLAB_PROVIDER=practice in .env."
 
 
-def python() -> Iterator[Finding]:
-    system = f"{platform.system()} {platform.machine()}"
-    yield ok(f"{platform.python_version()} on {system}, at {sys.executable}")
-    if sys.maxsize < 2**32:
-        yield warn("It is a 32-bit Python, too small for a model.", "Install a 64-bit Python.")
-    if command := activation():
-        yield warn(
-            "The command `python` does not start this Python, so a lesson would not find agentlab.",
-            f"In each new terminal, run: {command}",
-        )
-
-
-def activation() -> str | None:
-    """Return the command that activates this Python's environment, unless there is no need."""
-    # The lessons say `python`, and this command may have been started by its full path.
-    found, scripts = shutil.which("python"), Path(sys.executable).parent
-    if found and Path(found).parent.resolve() == scripts.resolve():
-        return None
-    if sys.prefix == sys.base_prefix:
-        in_conda = (Path(sys.prefix) / "conda-meta").is_dir()
-        return f'conda activate "{sys.prefix}"' if in_conda else None
-    script = scripts / "activate"  # not always in .venv: pipx and `uv tool` have their own places
-    if script.is_relative_to(Path.cwd()):
-        script = script.relative_to(Path.cwd())
-    if not _WINDOWS:
-        return f"source {shlex.quote(str(script))}"
-    return f'& "{script}"' if " " in str(script) else str(script)  # & is PowerShell's
-
-
-def install() -> Iterator[Finding]:
-    needed, optional = _requirements(_SOURCE)
-    missing = [name for name in needed if not _installed(name)]
-    if essential := [name for name in missing if name != _RUNTIME]:
-        yield fail(f"Packages are missing: {', '.join(essential)}.", SET_UP)
-        return
-    import_module("agentlab.loop")  # a package can be there and still not load
-
-    yield ok(f"The {len(needed) - len(missing)} packages that the lessons need are installed.")
-
-    from agentlab import extras
-
-    for extra, number in _LESSON_EXTRAS.items():
-        try:  # each package of these extras has a module of its own name
-            extras.require(extra, *(n for n in optional.get(extra, ()) if not _installed(n)))
-        except AgentlabError as advice:
-            yield warn(f"Module {number} needs an extra that no other does.", str(advice))
-
-
 def folder() -> Iterator[Finding]:
-    from agentlab import conference, settings, storage
-
     root = settings.workshop_root()
     if not (root / "modules" / "00-setup.md").is_file():
         yield fail(f"The course is not in {root}.", "Go to the folder that holds modules/.")
@@ -100,19 +39,14 @@ def folder() -> Iterator[Finding]:
     yield ok(str(root))
     if not Path.cwd().is_relative_to(root):
         yield warn("You are outside it, so the lessons' commands will fail.", f'cd "{root}"')
-    if (_SOURCE / "modules").is_dir() and root.resolve() != _SOURCE:
+    if (SOURCE / "modules").is_dir() and root.resolve() != SOURCE:
         yield warn(
-            f"agentlab itself is loaded from another copy of the workshop, in {_SOURCE}.",
-            f"Work in that copy, or run this here: {_BOOTSTRAP}\nThen: {_ACTIVATE}",
+            f"agentlab itself is loaded from another copy of the workshop, in {SOURCE}.",
+            f"Work in that copy, or run this here: {BOOTSTRAP}\nThen: {ACTIVATE}",
         )
 
 
 def memory() -> Iterator[Finding]:
-    import psutil
-
-    from agentlab import settings
-    from agentlab.servers.builtin import control
-
     config, state = settings.load(), psutil.virtual_memory()
     text = f"{state.available / _GB:.1f} GB free of {state.total / _GB:.1f} GB."
     needed = _MEMORY.get(config.provider, 0)
@@ -124,9 +58,6 @@ def memory() -> Iterator[Finding]:
 
 
 def disk() -> Iterator[Finding]:
-    from agentlab import settings
-    from agentlab.servers.builtin import models
-
     free = _free(settings.workshop_root())
     if free < _WORKING_SPACE:
         yield fail(f"Only {free / 1e6:.0f} MB is free for your work.", "Free some space.")
@@ -144,8 +75,6 @@ def disk() -> Iterator[Finding]:
 
 
 def _to_download(name: str | None) -> bool:
-    from agentlab.servers.builtin import models
-
     try:
         return not models.find(name).path.is_file()
     except AgentlabError:  # the model's own check explains this
@@ -154,26 +83,3 @@ def _to_download(name: str | None) -> bool:
 
 def _free(path: Path) -> int:
     return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free
-
-
-def _requirements(source: Path) -> tuple[list[str], dict[str, list[str]]]:
-    """Prefer pyproject.toml: after an update, it is newer than what the install recorded."""
-    if (path := source / "pyproject.toml").is_file():
-        project = tomllib.loads(path.read_text(encoding="utf-8-sig"))["project"]
-        needed, extras = project["dependencies"], project["optional-dependencies"]
-    else:
-        lines = metadata.requires("agentlab-workshop") or []
-        needed = [line for line in lines if "extra ==" not in line]
-        extras = {
-            extra: [line for line in lines if re.search(f"extra == .{extra}.", line)]
-            for extra in _LESSON_EXTRAS
-        }
-    return _names(needed), {extra: _names(lines) for extra, lines in extras.items()}
-
-
-def _names(requirements: list[str]) -> list[str]:
-    return [re.split(r"[^\w.-]", each)[0] for each in requirements]
-
-
-def _installed(name: str) -> bool:
-    return any(True for _ in metadata.distributions(name=name))

@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentlab import settings
 from agentlab.doctor.finding import Finding, fail, ok, warn
+from agentlab.wire import providers, server
 
 _MISNAMED = (".env.txt", "env", "env.txt", ".env.rtf", ".env.env", ".env.example.txt", ".env.local")
 _OTHER_NAMES = (
@@ -15,33 +17,23 @@ _OTHER_NAMES = (
     *("GITHUB_TOKEN", "GITHUB_REPOSITORY", "GITHUB_API_URL", "HF_TOKEN", "HF_ENDPOINT"),
 )
 _SHELL_ONLY = re.compile(r"\w+_PROXY|SSL_CERT_(FILE|DIR)|AGENTLAB_ENV_FILE")
-_ASSIGNMENT = re.compile(r"(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*[^\s#]")
-
-
-def path() -> Path:
-    from agentlab import settings
-
-    return Path(os.environ.get("AGENTLAB_ENV_FILE") or settings.workshop_root() / ".env")
 
 
 def known_names() -> list[str]:
-    from agentlab import settings
-    from agentlab.wire.providers import PROVIDERS
-
-    keys = [row.key_variable for row in PROVIDERS.values() if row.key_variable]
-    headers = [name for row in PROVIDERS.values() for name in row.header_variables.values()]
-    return [*settings._VARIABLES.values(), *keys, *headers, *_OTHER_NAMES]
+    rows = providers.PROVIDERS.values()
+    keys = [row.key_variable for row in rows if row.key_variable]
+    headers = [name for row in rows for name in row.header_variables.values()]
+    return [*settings.VARIABLES.values(), *keys, *headers, *_OTHER_NAMES]
 
 
 def file() -> Iterator[Finding]:
-    from agentlab import settings
-
-    wanted = path()
+    env = settings.env_file()
+    wanted = env.path
     strays = list(_strays(wanted, settings.workshop_root()))
     if wanted.is_dir():
         yield fail(f"{wanted} is a folder.", "Rename it. .env must be a text file.")
         return
-    values = settings.from_file()  # raises, with the fix, if the file cannot be understood
+    values = env.values  # raises, with the fix, if the file cannot be understood
     if wanted.is_file():
         used = [name for name in known_names() if values.get(name)]
         yield ok(f"{wanted} sets {', '.join(used) or 'nothing that agentlab reads'}.")
@@ -59,18 +51,14 @@ def file() -> Iterator[Finding]:
             verb = "Copy" if stray.name == ".env.example" else "Rename or move"
             yield fail(problem, f"{verb} it to {wanted}. Your file manager may hide a .txt ending.")
     yield from _names(values)
-    if wanted.is_file():
-        counts = Counter(name.upper() for name in _ASSIGNMENT.findall(text_of(wanted)))
-        for name in known_names():
-            if counts[name] > 1:
-                yield warn(f"{name} is set {counts[name]} times. The last wins.", "Keep one line.")
+    counts = Counter(line.name for line in settings.parse(env.text) if line.value)
+    for name in known_names():
+        if counts[name] > 1:
+            yield warn(f"{name} is set {counts[name]} times. The last wins.", "Keep one line.")
 
 
 def in_force() -> Iterator[Finding]:
-    from agentlab import settings
-    from agentlab.wire import providers, server
-
-    saved, known = settings.from_file(), known_names()
+    saved, known = settings.env_file().values, known_names()
     for name in known:
         if saved.get(name) and settings.get(name) != saved[name]:
             yield warn(
@@ -102,17 +90,6 @@ def in_force() -> Iterator[Finding]:
                 )
 
 
-def text_of(file: Path) -> str:
-    """Read a file that may be anything, as far as it is text."""
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(100_000)
-    except OSError:
-        return ""
-    utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
-
-
 def _strays(wanted: Path, root: Path) -> Iterator[Path]:
     """Yield the files that someone may have meant to be `.env`."""
     folders = [root, root / "modules", root / "code", *root.glob("code/*"), *root.glob("code/*/s*")]
@@ -121,10 +98,11 @@ def _strays(wanted: Path, root: Path) -> Iterator[Path]:
         folders = [wanted.parent]
     places = [folder / name for folder in folders for name in (".env", *_MISNAMED)]
     for place in dict.fromkeys([*places, folders[0] / ".env.example"]):
-        if place != wanted and os.path.isfile(place):  # noqa: PTH113 (Path's raises without access)
-            names = _ASSIGNMENT.findall(text_of(place))
-            if any(name.upper().startswith("AGENTLAB") for name in names):
-                yield place
+        lines = settings.parse(settings.env_file(place).text)
+        if place != wanted and any(
+            each.name.startswith("AGENTLAB") and each.value for each in lines
+        ):
+            yield place
 
 
 def _names(values: dict[str, str]) -> Iterator[Finding]:

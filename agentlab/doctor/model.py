@@ -8,8 +8,11 @@ from contextlib import contextmanager, redirect_stderr
 from io import StringIO
 from typing import Any
 
+from agentlab import llm, settings, tools
 from agentlab.doctor.finding import Finding, fail, ok, warn
 from agentlab.prompts import WITH_TOOLS
+from agentlab.registry import Toolbox
+from agentlab.servers.builtin import runtime
 
 _PRACTICE = "To carry on meanwhile, make AGENTLAB_PROVIDER=practice the only line of .env."
 _STRONGER = f"Choose a model that can call tools: see site/choosing-a-model.md.\n{_PRACTICE}"
@@ -17,9 +20,6 @@ _SESSION = "S03"
 
 
 def health() -> Iterator[Finding]:
-    from agentlab import llm, settings
-    from agentlab.servers.builtin import runtime
-
     provider = settings.load().provider
     if provider == "builtin" and (problem := runtime.problem()):
         yield fail(problem, _PRACTICE)
@@ -40,9 +40,6 @@ def health() -> Iterator[Finding]:
 
 def tool_call() -> Iterator[Finding]:
     """Module 02 in small: the model asks for a tool, and then answers from its result."""
-    from agentlab import llm, settings, tools
-    from agentlab.registry import Toolbox
-
     if settings.load().provider != "practice":
         yield Finding("wait", "Asking the model. On a laptop this can take a minute or two.")
     box, start = Toolbox([tools.get_session]), time.monotonic()
@@ -86,8 +83,6 @@ def tool_call() -> Iterator[Finding]:
 
 
 def _why_no_call(reply: Any) -> str:
-    from agentlab import settings
-
     if settings.load().tool_choice == "none":
         return "Take AGENTLAB_TOOL_CHOICE=none out of your settings."
     if reply.finish_reason == "length":

@@ -2,19 +2,17 @@
 
 import ipaddress
 import os
+import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from agentlab import settings
 from agentlab.doctor.finding import Finding, fail, ok, warn
+from agentlab.wire import clients, providers, server
 
 
 def proxy() -> Iterator[Finding]:
-    import urllib.request
-
-    from agentlab import settings
-    from agentlab.wire import clients, providers, server
-
     config = settings.load()
     remote = None
     if providers.find(config.provider).kind != "own":

@@ -5,16 +5,14 @@ import getpass
 import json
 import os
 import re
+import urllib.request
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from agentlab.doctor import envfile
-
 _HIDDEN = "[hidden]"
 _LONGEST = 1500  # characters in one finding
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|credential")
-_LINE = re.compile(r"(?m)^[ \t#]*(?:export +)?(\w+)[ \t]*=(.*)")
 _QUOTES = " \t\r\"'\u2018\u2019\u201c\u201d"
 # A user with one of these names gives nothing away, and the words are needed for other things.
 _ANONYMOUS = {"user", "root", "admin", "python", "agentlab", "model", "test", "code", "data"}
@@ -71,11 +69,12 @@ def _without(secret: str, text: str) -> str:
 
 
 def _secrets() -> set[str]:
-    import urllib.request
-
     pairs = [*os.environ.items(), *urllib.request.getproxies().items()]
-    with suppress(ImportError):
-        pairs += _LINE.findall(envfile.text_of(envfile.path()))
+    with suppress(ImportError):  # without python-dotenv, no check reads .env either
+        from agentlab import settings
+
+        for text in settings.env_file().text.splitlines():  # a key behind a # is still a key
+            pairs += [(line.name, line.value) for line in settings.parse(text.lstrip("# \t"))]
     found = set()
     for name, raw in pairs:
         value = re.split(r"\s+#", raw)[0].strip(_QUOTES)

@@ -19,7 +19,7 @@ def get(variable: str) -> str:
     # Codespaces and Actions set all three themselves, to the repository that they are running.
     # Nobody there chose to have an agent write to it.
     if os.environ.get("CODESPACES") or os.environ.get("GITHUB_ACTIONS"):
-        return settings.from_file().get(variable, "")
+        return settings.env_file().values.get(variable, "")
     return settings.get(variable) or ""
 
 

@@ -101,7 +101,7 @@ def _owner(path: Path) -> str | None:
 
 
 def _refuse_keys(files: Mapping[str, bytes]) -> None:
-    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *settings.from_file()])
+    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *settings.env_file().values])
     values = (settings.get(variable) or "" for variable in variables)
     keys = [value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_KEY]
     for file, content in files.items():

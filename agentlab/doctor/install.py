@@ -1,0 +1,96 @@
+"""Check Python and the packages. This file itself needs none of them."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import sys
+import tomllib
+from collections.abc import Iterator
+from importlib import import_module, metadata
+from pathlib import Path
+
+from agentlab.doctor.finding import Finding, fail, ok, warn
+from agentlab.errors import AgentlabError
+
+_WINDOWS = os.name == "nt"
+BOOTSTRAP = r"py scripts\bootstrap.py" if _WINDOWS else "python3 scripts/bootstrap.py"
+ACTIVATE = r".venv\Scripts\activate" if _WINDOWS else "source .venv/bin/activate"
+# The script does nothing if it has run before, so the old folder must go.
+SET_UP = f"In the workshop's folder, delete .venv and run: {BOOTSTRAP}"
+
+SOURCE = Path(__file__).resolve().parents[2]
+_RUNTIME = "xllamacpp"  # only the built-in model needs it
+_LESSON_EXTRAS = {"chess": "11", "mcp": "13", "app": "14"}
+
+
+def python() -> Iterator[Finding]:
+    system = f"{platform.system()} {platform.machine()}"
+    yield ok(f"{platform.python_version()} on {system}, at {sys.executable}")
+    if sys.maxsize < 2**32:
+        yield warn("It is a 32-bit Python, too small for a model.", "Install a 64-bit Python.")
+    if command := activation():
+        yield warn(
+            "The command `python` does not start this Python, so a lesson would not find agentlab.",
+            f"In each new terminal, run: {command}",
+        )
+
+
+def activation() -> str | None:
+    """Return the command that activates this Python's environment, unless there is no need."""
+    # The lessons say `python`, and this command may have been started by its full path.
+    found, scripts = shutil.which("python"), Path(sys.executable).parent
+    if found and Path(found).parent.resolve() == scripts.resolve():
+        return None
+    if sys.prefix == sys.base_prefix:
+        in_conda = (Path(sys.prefix) / "conda-meta").is_dir()
+        return f'conda activate "{sys.prefix}"' if in_conda else None
+    script = scripts / "activate"  # not always in .venv: pipx and `uv tool` have their own places
+    if script.is_relative_to(Path.cwd()):
+        script = script.relative_to(Path.cwd())
+    if not _WINDOWS:
+        return f"source {shlex.quote(str(script))}"
+    return f'& "{script}"' if " " in str(script) else str(script)  # & is PowerShell's
+
+
+def packages() -> Iterator[Finding]:
+    needed, optional = _requirements(SOURCE)
+    missing = [name for name in needed if not _installed(name)]
+    if essential := [name for name in missing if name != _RUNTIME]:
+        yield fail(f"Packages are missing: {', '.join(essential)}.", SET_UP)
+        return
+    import_module("agentlab.loop")  # a package can be there and still not load
+
+    yield ok(f"The {len(needed) - len(missing)} packages that the lessons need are installed.")
+
+    from agentlab import extras
+
+    for extra, number in _LESSON_EXTRAS.items():
+        try:  # each package of these extras has a module of its own name
+            extras.require(extra, *(n for n in optional.get(extra, ()) if not _installed(n)))
+        except AgentlabError as advice:
+            yield warn(f"Module {number} needs an extra that no other does.", str(advice))
+
+
+def _requirements(source: Path) -> tuple[list[str], dict[str, list[str]]]:
+    """Prefer pyproject.toml: after an update, it is newer than what the install recorded."""
+    if (path := source / "pyproject.toml").is_file():
+        project = tomllib.loads(path.read_text(encoding="utf-8-sig"))["project"]
+        needed, extras = project["dependencies"], project["optional-dependencies"]
+    else:
+        lines = metadata.requires("agentlab-workshop") or []
+        needed = [line for line in lines if "extra ==" not in line]
+        extras = {
+            extra: [line for line in lines if re.search(f"extra == .{extra}.", line)]
+            for extra in _LESSON_EXTRAS
+        }
+    return _names(needed), {extra: _names(lines) for extra, lines in extras.items()}
+
+
+def _names(requirements: list[str]) -> list[str]:
+    return [re.split(r"[^\w.-]", each)[0] for each in requirements]
+
+
+def _installed(name: str) -> bool:
+    return any(True for _ in metadata.distributions(name=name))
