@@ -1,6 +1,5 @@
 """Keep the manual true: run its examples, and check its commands, links, errors and timetables."""
 
-import argparse
 import ast
 import inspect
 import json
@@ -111,27 +110,13 @@ def test_the_practice_model_plays_each_question_for_a_class(name):
 
 
 @pytest.fixture(scope="module")
-def parser():
-    """The parser that `agentlab` itself builds, caught just before it reads its arguments."""
-
-    def hand_over(self, *args):
-        raise SystemExit(self)
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as caught:
-        patch.setattr(cli.console, "prepare", lambda: None)
-        patch.setattr(argparse.ArgumentParser, "parse_args", hand_over)
-        cli.main(["--help"])
-    return caught.value.code
-
-
-def commands_of(parser):
-    groups = [each for each in parser._actions if isinstance(each, argparse._SubParsersAction)]
-    return {name: command for group in groups for name, command in group.choices.items()}
+def commands():
+    return cli.load_commands()
 
 
 def flags_of(parser):
-    shown = [action for action in parser._actions if action.help != argparse.SUPPRESS]
-    return {flag for action in shown for flag in action.option_strings if flag.startswith("--")}
+    """Return the flags in the left column of its --help."""
+    return flags_in(" ".join(re.findall(r"^  (-.*?)(?:  |$)", parser.format_help(), re.M)))
 
 
 def flags_in(words):
@@ -149,20 +134,19 @@ def command_lines(page):
 
 
 @each_page(PAGES)
-def test_each_command_line_is_one_that_agentlab_takes(page, parser):
+def test_each_command_line_is_one_that_agentlab_takes(page, commands):
     for words in command_lines(page):
         try:
-            parser.parse_args(words)
+            commands.parent.parse_args(words)
         except SystemExit as end:
             assert end.code == 0, f"agentlab {shlex.join(words)}"
 
 
 @each_page(PAGES)
-def test_each_command_named_in_the_text_exists_with_its_flags(page, parser):
-    commands = commands_of(parser)
+def test_each_command_named_in_the_text_exists_with_its_flags(page, commands):
     for name, rest in re.findall(r"`agentlab\s+([a-z][a-z-]*)([^`]*)`", lessons.prose(page)):
-        assert name in commands
-        assert flags_in(rest) <= flags_of(commands[name]), f"agentlab {name}{rest}"
+        assert name in commands.parsers
+        assert flags_in(rest) <= flags_of(commands.parsers[name]), f"agentlab {name}{rest}"
 
 
 def test_the_finished_agent_runs_as_the_manual_starts_it(terminal):
@@ -173,16 +157,16 @@ def test_the_finished_agent_runs_as_the_manual_starts_it(terminal):
             assert not re.search(r"\[error]|I am a script", terminal(command, [])), command
 
 
-def test_each_command_has_a_row_that_leads_to_all_its_flags(parser):
+def test_each_command_has_a_row_that_leads_to_all_its_flags(commands):
     references = {}
     for row in rows_with("Command", SITE / "commands.md"):
         name, target = re.match(r"\[`([\w-]+)`]\(([^#)]*)", row["Command"]).groups()
         references[name] = (SITE / (target or "commands.md")).read_text(encoding="utf-8")
-    commands = {"agentlab": parser, **commands_of(parser)}
-    assert references.keys() == commands.keys()
+    parsers = {"agentlab": commands.parent, **commands.parsers}
+    assert references.keys() == parsers.keys()
     missing = [
         f"{name} {flag}"
-        for name, command in commands.items()
+        for name, command in parsers.items()
         for flag in flags_of(command) - flags_in(references[name]) - {"--help"}
     ]
     assert missing == []

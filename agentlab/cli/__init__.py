@@ -7,12 +7,10 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, Protocol
 
 from agentlab import console
 from agentlab.errors import AgentlabError
-
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 # The order of --help. A command that is not named here is listed at the end, under "more".
 _GROUPS = {
@@ -20,6 +18,40 @@ _GROUPS = {
     "models and agent": "model ask chat tools template chess eval mcp app",
     "teach": "room grade bundle",
 }
+
+
+class Commands:
+    """What each file's `add_to` is given, to add its commands to."""
+
+    def __init__(self, parent: argparse.ArgumentParser) -> None:
+        self.parent = parent
+        self.parsers: dict[str, argparse.ArgumentParser] = {}
+        self._summaries: dict[str, str] = {}
+        self._subparsers = parent.add_subparsers(
+            prog="agentlab", metavar="COMMAND", help=argparse.SUPPRESS
+        )
+
+    def add_parser(self, name: str, help: str = "", **options: Any) -> argparse.ArgumentParser:
+        """As in argparse, which cannot list commands in groups, so `help` is kept here."""
+        self._summaries[name] = help
+        parser = self._subparsers.add_parser(name, **options)
+        self.parsers |= dict.fromkeys([name, *options.get("aliases", ())], parser)
+        return parser
+
+    def listing(self) -> str:
+        rows = {name: f"  {name:9} {summary}" for name, summary in self._summaries.items()}
+        groups = {
+            title: [rows.pop(name) for name in names.split() if name in rows]
+            for title, names in _GROUPS.items()
+        }
+        groups["more"] = list(rows.values())
+        return "\n\n".join(
+            "\n".join([f"{title}:", *each]) for title, each in groups.items() if each
+        )
+
+
+class _ParserOrGroup(Protocol):
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action: ...
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,13 +75,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def add_module_argument(parser: "argparse._ActionsContainer", default: str = "current one") -> None:
+def add_module_argument(parser: _ParserOrGroup, default: str = "current one") -> None:
     parser.add_argument(
         "module", nargs="?", metavar="MODULE", help=f"such as 2, 02 or tools (default: {default})"
     )
 
 
-def _parse(words: Sequence[str]) -> argparse.Namespace:
+def load_commands(only: str | None = None) -> Commands:
+    """Build the parser from every file in this folder, or from only one."""
     parser = argparse.ArgumentParser(
         prog="agentlab",
         usage="agentlab [COMMAND] [--help]",
@@ -60,35 +93,26 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
     parser.set_defaults(run=_overview_of_progress)
-    commands = parser.add_subparsers(prog="agentlab", metavar="COMMAND", help=argparse.SUPPRESS)
+    commands = Commands(parser)
     # Every command loads all of these files, so each imports its heavy parts only when run.
     files = [file.name for file in pkgutil.iter_modules(__path__) if file.name[0] != "_"]
-    if words and words[0] == "doctor":  # it must run even when the others cannot load
-        files = ["doctor"]
-    for name in files:
+    for name in [only] if only else files:
         importlib.import_module(f"{__name__}.{name}").add_to(commands)
-    parser.epilog = _grouped(commands)
+    parser.epilog = commands.listing()
+    return commands
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
     if words and words[0] == "help":
         words = [*words[1:2], "--help"]
-    if words and not words[0].startswith("-") and words[0] not in commands.choices:
-        close = difflib.get_close_matches(words[0].lower(), commands.choices, n=1)
+    first = words[0] if words else None
+    commands = load_commands("doctor" if first == "doctor" else None)  # the others may not load
+    if first is not None and not first.startswith("-") and first not in commands.parsers:
+        close = difflib.get_close_matches(first.lower(), commands.parsers, n=1)
         otherwise = "For your progress: agentlab    For a list: agentlab --help"
         advice = f"Did you mean: agentlab {close[0]}" if close else otherwise
-        parser.error(f"there is no command {words[0]!r}.\n{advice}")
-    return parser.parse_args(words)
-
-
-def _grouped(commands: Commands) -> str:
-    helps = {action.dest: action.help for action in commands._choices_actions}
-    groups = {title: names.split() for title, names in _GROUPS.items()}
-    placed = {name for names in groups.values() for name in names}
-    groups["more"] = [name for name in commands.choices if name not in placed]
-    sections = []
-    for title, names in groups.items():
-        rows = [f"  {name:9} {helps.get(name) or ''}" for name in names if name in commands.choices]
-        if rows:
-            sections.append("\n".join([f"{title}:", *rows]))
-    return "\n\n".join(sections)
+        commands.parent.error(f"there is no command {first!r}.\n{advice}")
+    return commands.parent.parse_args(words)
 
 
 def _overview_of_progress(args: argparse.Namespace) -> int:
