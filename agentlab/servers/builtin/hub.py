@@ -1,4 +1,9 @@
-"""Download files from the Hugging Face hub: resumed after a break, and checked at the end."""
+"""Download files from the Hugging Face hub: resumed after a break, and checked at the end.
+
+huggingface_hub (as of 2.8) does not do this job. It resumes only within one run: after Ctrl+C, a
+kill or a lasting break, gigabytes start again from nothing. And over HTTP it checks a file's size
+but not its checksum. See https://github.com/huggingface/huggingface_hub/issues/4196.
+"""
 
 import hashlib
 import re
