@@ -17,8 +17,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from agentlab import settings
 from agentlab.errors import AgentlabError
-from agentlab.schema.convert import parse_arguments
 from agentlab.servers.builtin import hub, models
+from agentlab.servers.huggingface.files import HUB_NAME
+from agentlab.servers.huggingface.prompt import for_template
 from agentlab.settings import Thinking
 from agentlab.wire.providers import PROVIDERS
 
@@ -54,7 +55,7 @@ class Template:
         try:
             for piece in _compile(source).generate(
                 variables,
-                messages=[_with_parsed_arguments(message) for message in messages],
+                messages=[for_template(message) for message in messages],
                 tools=list(tools) if tools else None,
                 documents=None,
                 add_generation_prompt=add_generation_prompt,
@@ -123,8 +124,11 @@ def load(model: str | Path | None = None) -> Template:
             return Template(name, {"default": _read(path) or ""})
         if name.lower() in models.MODELS:
             return _built_in(models.find(name))
-        is_hub_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII)
-        if not is_hub_name or path.parent.is_dir() or path.suffix in (".jinja", ".gguf"):
+        if (
+            not HUB_NAME.fullmatch(name)
+            or path.parent.is_dir()
+            or path.suffix in (".jinja", ".gguf")
+        ):
             raise AgentlabError(f"Cannot find a template at {name!r}. Give {_CHOICES}.")
         with hub.connect() as client:
             return _from_files(name, lambda file: _fetch(client, name, file))
@@ -211,16 +215,6 @@ def _text(data: bytes, file: str) -> str:
     if len(data) > MAX_SIZE:
         raise ValueError(f"{file} is over {MAX_SIZE:,} bytes.")
     return data.decode("utf-8-sig")
-
-
-def _with_parsed_arguments(message: Json) -> Json:
-    """The protocol has a call's arguments as JSON text. Templates want a dict."""
-    calls = []
-    for call in message.get("tool_calls") or []:
-        arguments = parse_arguments(call["function"].get("arguments"))
-        calls.append(call | {"function": call["function"] | {"arguments": arguments}})
-    tidy = message | {"content": message.get("content") or ""}
-    return tidy | {"tool_calls": calls} if calls else tidy
 
 
 @lru_cache(maxsize=8)

@@ -1,5 +1,6 @@
 """`agentlab doctor`: each fault is found, comes with its fix, and gives nothing private away."""
 
+import logging
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agentlab import llm
 from agentlab.cli import main
 from agentlab.doctor import envfile, install, network, private
 from tests.wire.fake import Fake, Raw, call, refusal, whole
@@ -93,6 +95,14 @@ def test_it_runs_with_no_package_installed():
     assert failures(result.stdout) == ["Install"]
     assert "httpx" in result.stdout and "bootstrap.py" in result.stdout
     assert "For the fix, run: agentlab doctor" in bare().stderr
+
+
+def test_an_install_from_a_wheel_knows_what_it_needs(doctor, tmp_path, monkeypatch):
+    (course := tmp_path / "site-packages/agentlab/_course").mkdir(parents=True)
+    shutil.copy(ROOT / "pyproject.toml", course)
+    monkeypatch.setattr(install, "SOURCE", tmp_path / "site-packages")
+    monkeypatch.setattr(install, "_installed", lambda name: name != "httpx")
+    assert "Packages are missing: httpx." in doctor(PRACTICE)
 
 
 def test_a_missing_extra_is_only_a_warning(doctor, monkeypatch):
@@ -258,6 +268,18 @@ def test_a_model_that_goes_wrong(doctor, fake, replies, line, fix):
     assert line in report
     assert fix in report
     assert "\x1b" not in report
+
+
+def test_a_notice_from_the_library_is_one_warning_without_the_key(doctor, monkeypatch):
+    real_chat = llm.chat
+
+    def chat(*args):
+        logging.getLogger("agentlab").warning("The server grumbled about %s.", KEY)
+        return real_chat(*args)
+
+    monkeypatch.setattr(llm, "chat", chat)
+    report = doctor(f"{PRACTICE}MY_KEY={KEY}")
+    assert report.count("warn  Tool call  The server grumbled about [hidden].") == 1
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agentlab import console, prompts
+from agentlab.cli._options import add_model_options, add_tools_option
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
@@ -22,27 +23,9 @@ _STOPS = {
 }
 
 
-def add_tools_option(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--tools",
-        action="extend",
-        type=lambda names: filter(str.strip, names.split(",")),
-        default=[],
-        metavar="NAMES",
-        help=f"sets or single tools, with commas between, or all, or none (default: {default})",
-    )
-
-
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_tools_option(parser, default="conference and my_tools")
-    parser.add_argument("--provider", help="such as practice or ollama (default: as in .env)")
-    parser.add_argument("--model", help="the model's name (default: as in .env)")
-    parser.add_argument(
-        "--thinking",
-        type=str.lower,
-        choices=["full", "low", "off"],
-        help="how much a reasoning model thinks (default: as in .env)",
-    )
+    add_tools_option(parser)
+    add_model_options(parser)
     parser.add_argument("--wire", action="store_true", help="print each request and reply")
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from agentlab import app
 from agentlab.cli import Commands
+from agentlab.cli._options import add_tools_option
 
 
 def add_to(commands: Commands) -> None:
@@ -12,13 +13,7 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("action", nargs="?", default="start", choices=["start", "stop"])
     for flag, port in (("--api-port", app.API_PORT), ("--ui-port", app.UI_PORT)):
         parser.add_argument(flag, type=_port, default=port, metavar="N", help=f"(default: {port})")
-    parser.add_argument(
-        "--tools",
-        action="append",
-        default=[],
-        metavar="NAMES",
-        help="as for `agentlab ask` (default: conference and my_tools)",
-    )
+    add_tools_option(parser)
     parser.add_argument("--wire", action="store_true", help="print each request to the model")
     parser.set_defaults(run=_run)
 
@@ -40,11 +35,10 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab.app import providers
 
     app.require_extra()
-    tools = list(filter(str.strip, ",".join(args.tools).split(",")))
     # A mistake in the tools or the settings is best reported before anything starts.
-    catalog.load(*tools)
+    catalog.load(*args.tools)
     providers.configured()
     with suppress(KeyboardInterrupt):  # the usual way to end it
-        launcher.run(args.api_port, args.ui_port, tools, args.wire)
+        launcher.run(args.api_port, args.ui_port, args.tools, args.wire)
     print("\nStopped.")
     return 0

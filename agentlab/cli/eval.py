@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from agentlab import console, prompts
 from agentlab.cli import Commands
+from agentlab.cli._options import add_model_options
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ def add_to(commands: Commands) -> None:
     add("--case", action="append", metavar="IDS", help="such as tune-one-step-1, commas between")
     add("--repeats", type=int, default=1, metavar="N", help="ask each case N times (default: 1)")
     add("--vague", action="store_true", help="replace the tools' descriptions with vague ones")
-    add("--provider", help="such as practice or ollama (default: as in .env)")
-    add("--model", help="the model's name (default: as in .env)")
-    add("--thinking", type=str.lower, choices=["full", "low", "off"], help="(default: as in .env)")
+    add_model_options(parser)
     add("--fresh", action="store_true", help="start a new run, even if one is unfinished")
     add("--out", type=Path, metavar="DIR", help="where runs are kept (default: .agentlab/evals)")
     add("--failures", action="store_true", help="show each failed trial, and why it failed")

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 
 from agentlab import console
 from agentlab.cli import Commands
-from agentlab.cli._conversation import add_tools_option
+from agentlab.cli._options import add_tools_option
 
 
 def add_to(commands: Commands) -> None:

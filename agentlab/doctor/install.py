@@ -55,7 +55,7 @@ def activation() -> str | None:
 
 
 def packages() -> Iterator[Finding]:
-    needed, optional = _requirements(SOURCE)
+    needed, optional = _requirements()
     missing = [name for name in needed if not _installed(name)]
     if essential := [name for name in missing if name != _RUNTIME]:
         yield fail(f"Packages are missing: {', '.join(essential)}.", SET_UP)
@@ -73,19 +73,13 @@ def packages() -> Iterator[Finding]:
             yield warn(f"Module {number} needs an extra that no other does.", str(advice))
 
 
-def _requirements(source: Path) -> tuple[list[str], dict[str, list[str]]]:
-    """Prefer pyproject.toml: after an update, it is newer than what the install recorded."""
-    if (path := source / "pyproject.toml").is_file():
-        project = tomllib.loads(path.read_text(encoding="utf-8-sig"))["project"]
-        needed, extras = project["dependencies"], project["optional-dependencies"]
-    else:
-        lines = metadata.requires("agentlab-workshop") or []
-        needed = [line for line in lines if "extra ==" not in line]
-        extras = {
-            extra: [line for line in lines if re.search(f"extra == .{extra}.", line)]
-            for extra in _LESSON_EXTRAS
-        }
-    return _names(needed), {extra: _names(lines) for extra, lines in extras.items()}
+def _requirements() -> tuple[list[str], dict[str, list[str]]]:
+    """Read pyproject.toml: after an update, it is newer than what the install recorded."""
+    in_wheel = SOURCE / "agentlab" / "_course" / "pyproject.toml"
+    path = in_wheel if in_wheel.is_file() else SOURCE / "pyproject.toml"
+    project = tomllib.loads(path.read_text(encoding="utf-8-sig"))["project"]
+    extras = project["optional-dependencies"]
+    return _names(project["dependencies"]), {extra: _names(extras[extra]) for extra in extras}
 
 
 def _names(requirements: list[str]) -> list[str]:

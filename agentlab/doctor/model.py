@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from io import StringIO
+from logging.handlers import BufferingHandler
 from typing import Any
 
 from agentlab import llm, settings, tools
@@ -30,7 +31,7 @@ def health() -> Iterator[Finding]:
         yield ok(found.detail)
     elif found.state == "loading":
         yield fail(found.detail, "Wait until it has loaded.")
-    elif provider == "builtin" and "not downloaded" in found.detail:
+    elif provider == "builtin" and found.state == "no_model":
         yield fail(found.detail.partition(" Run ")[0], f"Run: agentlab model pull\n{_PRACTICE}")
     elif provider == "transformers" and "not downloaded" in found.detail:
         yield fail(found.detail, f'Run: agentlab ask "Hello!"\n{_PRACTICE}')
@@ -78,7 +79,7 @@ def tool_call() -> Iterator[Finding]:
         yield ok("get_session was called, by a script. No real model was tested.")
     else:
         yield ok(f"It called get_session and answered from the result, in {seconds:.0f} s.")
-    for notice in dict.fromkeys(notices.messages):
+    for notice in dict.fromkeys(record.getMessage() for record in notices):
         yield warn(notice, "Nothing, unless you keep seeing it.")
 
 
@@ -90,23 +91,15 @@ def _why_no_call(reply: Any) -> str:
     return _STRONGER
 
 
-class _Notices(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
 @contextmanager
-def _quiet() -> Iterator[_Notices]:
+def _quiet() -> Iterator[list[logging.LogRecord]]:
     """Let nothing reach the terminal unhidden: a notice can quote a server, or name a path."""
-    log, notices = logging.getLogger("agentlab"), _Notices()
+    log, notices = logging.getLogger("agentlab"), BufferingHandler(capacity=1000)
+    notices.setLevel(logging.WARNING)
     before = log.handlers, log.propagate
     log.handlers, log.propagate = [notices], False
     try:
         with redirect_stderr(StringIO()):
-            yield notices
+            yield notices.buffer
     finally:
         log.handlers, log.propagate = before

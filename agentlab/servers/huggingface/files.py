@@ -9,7 +9,7 @@ from pathlib import Path
 from agentlab import settings
 from agentlab.errors import LLMError
 
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 # A repository often holds the same weights in several formats, and may hold code. We want neither.
 _SMALL_FILES = ["*.json", "*.jinja", "*.model", "merges.txt"]
 _WEIGHTS = ["model*.safetensors"]
@@ -32,7 +32,7 @@ def find(name: str) -> Path | None:
             return folder
     if name.lower().endswith(".gguf"):
         raise LLMError("transformers does not run GGUF files here. Set AGENTLAB_PROVIDER=builtin.")
-    if len(name) > 193 or not _HUB_NAME.fullmatch(name):
+    if len(name) > 193 or not HUB_NAME.fullmatch(name):
         raise LLMError(f"{name!r} is neither a folder nor a hub name (owner/model). {_OTHER_MODEL}")
     import huggingface_hub  # type: ignore[import-not-found, unused-ignore]
 

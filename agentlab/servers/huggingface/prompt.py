@@ -26,7 +26,7 @@ def render(
     def apply(**variables: Any) -> str:
         try:
             prompt = tokenizer.apply_chat_template(
-                [_for_template(message, markers) for message in messages],
+                [for_template(message, markers) for message in messages],
                 chat_template=template,
                 tokenize=False,
                 add_generation_prompt=True,
@@ -68,20 +68,15 @@ def _template(tokenizer: Any, tools: Sequence[Json] | None) -> str:
     return own
 
 
-def _for_template(message: Json, markers: list[str]) -> Json:
+def for_template(message: Json, markers: Sequence[str] = ()) -> Json:
     """Templates want content as a string, and a call's arguments as a dict."""
     text = content_parts(message.get("content"))[0]
     if message["role"] in ("user", "tool"):
         for marker in markers:  # or a web page that holds <|im_end|> could end its own turn
             text = text.replace(marker, f"{marker[0]} {marker[1:]}")
     tidy: Json = message | {"content": text}
-    if calls := tidy.pop("tool_calls", None):
-        tidy["tool_calls"] = [call | {"function": _parsed(call["function"])} for call in calls]
+    for call in tidy.pop("tool_calls", None) or []:
+        arguments = parse_arguments(call["function"].get("arguments"))
+        parsed = call | {"function": call["function"] | {"arguments": arguments}}
+        tidy.setdefault("tool_calls", []).append(parsed)
     return tidy
-
-
-def _parsed(function: Json) -> Json:
-    arguments = function.get("arguments") or {}
-    return function | {
-        "arguments": parse_arguments(arguments) if isinstance(arguments, str) else arguments
-    }
