@@ -16,7 +16,7 @@ def main() -> int:
         ["-m", "mypy", *(name for name in SOURCE if (ROOT / name).is_dir())],
         # Every solution is called agent.py, and mypy takes only one module of a name at a time.
         *(
-            ["-m", "mypy", str(folder), str(folder.with_name("test_checkpoint.py"))]
+            ["-m", "mypy", str(folder), *map(str, sorted(folder.parent.glob("*.py")))]
             for folder in solutions
         ),
         ["-c", "import importlinter.cli as cli; exit(cli.lint_imports(no_cache=True))"],

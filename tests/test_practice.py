@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from agentlab import conference, llm, tools
 from agentlab.servers import practice
 from agentlab.servers.chat import Refusal
-from agentlab.servers.practice import explore
 from agentlab.servers.practice import script as scripts
 
+EXACT = [each for each in scripts.known() if each.exact]
 TWO_ROUNDS = "Tell me more about the advanced sessions on Day 2."
 USER = {"role": "user", "content": "Who speaks in S03?"}
 CALL = {"id": "a", "type": "function", "function": {"name": "get_session", "arguments": "{}"}}
@@ -39,16 +39,17 @@ def offer(name, /, **changes):
     return [{**schema, "function": schema["function"] | changes}]
 
 
-@pytest.mark.parametrize("script", scripts.known(), ids=lambda script: script.example)
+@pytest.mark.parametrize("script", EXACT, ids=lambda script: script.examples[0])
 def test_each_example_reaches_its_own_script_however_it_is_typed(script):
-    for typed in (script.example, script.example.upper(), f'  "{script.example.lower()}" \r\n'):
+    [example] = script.examples
+    for typed in (example, example.upper(), f'  "{example.lower()}" \r\n'):
         assert scripts.find(typed)[0] is script
 
 
-@pytest.mark.parametrize("script", scripts.known(), ids=lambda script: script.example)
+@pytest.mark.parametrize("script", EXACT, ids=lambda script: script.examples[0])
 def test_no_script_calls_a_tool_that_was_not_offered(script):
-    assert play(script.example, None)[1] == []
-    rounds = play(script.example, offer("list_sessions"))[1]
+    assert play(script.examples[0], None)[1] == []
+    rounds = play(script.examples[0], offer("list_sessions"))[1]
     assert {name for calls in rounds for name, _ in calls} <= {"list_sessions"}
 
 
@@ -166,9 +167,7 @@ def test_a_script_sees_the_thinking_switch(monkeypatch, level):
 def test_an_unknown_question_is_refused_with_a_known_one():
     answer, rounds, _ = play("Why do cats purr?")
     assert (len(answer.splitlines()), rounds) == (3, [])
-    assert any(
-        each in answer for each in [*explore.EXAMPLES, *(s.example for s in scripts.known())]
-    )
+    assert any(example in answer for each in scripts.known() for example in each.examples)
 
 
 @pytest.mark.parametrize(
@@ -224,7 +223,7 @@ JSON = st.recursive(
 @given(JSON.map(json.dumps) | st.text())
 def test_no_result_crashes_a_script(result):
     for script in scripts.known():
-        answer, rounds, _ = play(script.example, execute=lambda *_: result, limit=3)
+        answer, rounds, _ = play(script.examples[0], execute=lambda *_: result, limit=3)
         assert answer or len(rounds) == 3
 
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlab import conference, loop, tools
+from agentlab.conference import explore
 from agentlab.registry import Toolbox, tool
 from agentlab.servers import practice
-from agentlab.servers.practice import direct, explore
+from agentlab.servers.practice import direct
 from agentlab.servers.practice import script as scripts
 
 SUMMIT = conference.load()
@@ -225,7 +226,7 @@ def test_it_suggests_what_the_tools_can_serve(question, names):
     answer, rounds = play(first, offer(*names))
     assert not is_refusal(answer)
     assert rounds or answer == play(first)[0]
-    assert first not in [each.example for each in scripts.known() if not each.suggest]
+    assert first not in [each.examples[0] for each in scripts.known() if not each.suggest]
 
 
 @pytest.mark.parametrize("question", explore.EXAMPLES)

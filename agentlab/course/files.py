@@ -17,10 +17,10 @@ _SINGLE = (
     *(".ci/run", ".github/workflows/pages.yml", ".github/workflows/test.yml"),  # the manual's links
 )
 _PATTERNS = (
-    *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/*.toml", "code/*/solution/**/*"),
-    *("code/*/starter/**/README.md", "benchmarks/**/*", "data/**/*", "modules/**/*"),
-    *("requirements/*", "scripts/**/*", "site/**/*", "solutions/*", "tests/**/*"),
-    "training/**/*",
+    *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/practice.py", "code/*/live.py"),
+    *("code/*/*.toml", "code/*/teaching.md", "code/*/solution/**/*", "code/*/starter/**/README.md"),
+    *("benchmarks/**/*", "data/**/*", "modules/**/*", "requirements/*", "scripts/**/*"),
+    *("site/**/*", "solutions/*", "tests/**/*", "training/**/*"),
 )
 _KINDS = {
     *(".py", ".typed", ".ipynb", ".toml", ".in", ".yaml", ".yml", ".json", ".jsonl", ".csv"),

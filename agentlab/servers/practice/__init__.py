@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from agentlab.servers.chat import Json, chunks_of
 from agentlab.servers.loopback import ChatServer
 from agentlab.servers.practice.play import respond
+from agentlab.servers.practice.script import known
 
 __all__ = ["MODEL", "respond", "serve"]
 
@@ -23,6 +24,7 @@ _server: ChatServer | None = None
 def serve() -> ChatServer:
     """Return this process's practice server, starting it on first use."""
     global _server
+    known()  # so that a broken file of scripts is reported before any request is sent
     with _lock:
         _server = _server or ChatServer(MODEL, _whole_or_streamed)
         return _server

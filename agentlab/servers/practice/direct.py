@@ -4,7 +4,7 @@ import json
 import re
 
 from agentlab.servers.chat import Json
-from agentlab.servers.practice.script import Play, Script, Turn
+from agentlab.servers.practice.script import Play, Script, Slots, Turn
 
 FORM = 'call NAME {"argument": "value"}'
 
@@ -28,9 +28,9 @@ _AS_JSON = {"True": "true", "False": "false", "None": "null", ",": ""}
 _ESCAPES = {'"': '\\"', "\\'": "'"}
 
 
-def find(typed: str) -> tuple[Script, dict[str, str]] | None:
-    match = _COMMAND.fullmatch(typed)
-    return (SCRIPT, match.groupdict()) if match else None
+def match(typed: str) -> Slots | None:
+    found = _COMMAND.fullmatch(typed)
+    return found.groupdict() if found else None
 
 
 def parse(typed: str) -> Json:
@@ -74,4 +74,4 @@ def _call(turn: Turn) -> Play:
     return f"{name} returned: {shown}"
 
 
-SCRIPT = Script(FORM, _COMMAND, None, _call)
+SCRIPT = Script([FORM], match, _call)

@@ -6,15 +6,19 @@ from collections.abc import Generator
 from itertools import count
 from typing import Any
 
-from agentlab.servers.chat import Json
-from agentlab.servers.practice import direct, explore, refusal, rules
+from agentlab.errors import LLMError
+from agentlab.servers.chat import Json, Refusal
+from agentlab.servers.practice import direct, refusal, rules
 from agentlab.servers.practice.script import (
     Answer,
     Call,
     NotUnderstood,
+    Play,
     Script,
+    Slots,
     ToolFailed,
     Turn,
+    blaming,
     find,
 )
 
@@ -30,16 +34,23 @@ def respond(request: Json) -> Json:
         request = request | {"messages": list(map(_parts_joined, request["messages"]))}
     rules.check(request)
     messages = request["messages"]
-    reply = _next_step(request)
+    try:
+        reply = _next_step(request)
+    except LLMError as broken_script:  # not a status 500, which the client would try again
+        raise Refusal(str(broken_script)) from broken_script
     if isinstance(reply, list):
         return {"role": "assistant", "content": None, "tool_calls": _with_ids(reply, messages)}
     message = {"content": reply} if isinstance(reply, str) else reply
     return {**message, "role": "assistant", "content": f"[scripted] {message.get('content') or ''}"}
 
 
-def choose(question: str) -> tuple[Script, dict[str, str]] | None:
+def _choose(question: str, loosely: bool = True) -> tuple[Script, Slots] | None:
     """Return what plays a question: an exact script, else `call`, else the loose rules."""
-    return find(question) or direct.find(question) or explore.find(question)
+    if found := find(question):
+        return found
+    if slots := direct.match(question):
+        return direct.SCRIPT, slots
+    return find(question, exact=False) if loosely else None
 
 
 def _next_step(request: Json) -> list[Call] | Answer:
@@ -48,7 +59,7 @@ def _next_step(request: Json) -> list[Call] | Answer:
     question = "" if start is None else messages[start]["content"]
     offered = [] if request.get("tool_choice") == "none" else request.get("tools") or []
     usable = frozenset(t["function"]["name"] for t in offered if not _is_vague(t["function"]))
-    found = choose(question)
+    found = _choose(question)
     if start is None or found is None:
         return refusal.refuse(question, usable, bool(offered))
     script, slots = found
@@ -59,9 +70,9 @@ def _next_step(request: Json) -> list[Call] | Answer:
     called = {name for each in rounds for name, _ in each}
     turn = Turn(request, slots, messages[:start], usable | called)
 
-    try:
+    with blaming(script.file):
         step = _replay(script, turn, rounds)
-    except NotUnderstood:
+    if step is None:
         return refusal.refuse(question, turn.tools, bool(offered))
     if not isinstance(step, list):
         return step
@@ -71,20 +82,31 @@ def _next_step(request: Json) -> list[Call] | Answer:
     if rounds:
         return _report("I could not finish with the tools on offer. So far:", rounds)
     if not offered and script.guess:
-        return script.guess.format_map(slots)
+        with blaming(script.file):
+            return script.guess.format_map(slots)
     if any(each["function"]["name"] == missing[0] for each in offered):
         return f"I passed over {missing[0]}: its description does not say what it is for."
     return f"I would need a tool named {missing[0]} for that, and none was offered."
 
 
-def _replay(script: Script, turn: Turn, rounds: list[Round]) -> list[Call] | Answer:
-    play = script.function(turn)
-    if not isinstance(play, Generator):
-        return play
+def _replay(script: Script, turn: Turn, rounds: list[Round]) -> list[Call] | Answer | None:
+    """Return the script's next calls or its answer, or None if it does not understand."""
     try:
-        calls = next(play)
+        play = script.function(turn)
+        step = _catch_up(play, rounds) if isinstance(play, Generator) else play
     except StopIteration as end:
-        return end.value  # type: ignore[no-any-return]
+        step = end.value
+    except NotUnderstood:
+        return None
+    if not isinstance(step, list | str | dict):
+        name = script.function.__name__
+        raise TypeError(f"{name} must yield a list of calls, and return text or a message.")
+    return step
+
+
+def _catch_up(play: Play, rounds: list[Round]) -> list[Call] | str:
+    """Send a script the results so far. If it comes to its end, StopIteration has its answer."""
+    calls = next(play)
     for each in rounds:
         if [name for name, _ in calls] != [name for name, _ in each]:
             return _report("These are not the calls in my script. They gave:", rounds)
@@ -92,8 +114,6 @@ def _replay(script: Script, turn: Turn, rounds: list[Round]) -> list[Call] | Ans
         try:
             failed = any(map(_is_error, results))
             calls = play.throw(ToolFailed(results)) if failed else play.send(results)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
         except ToolFailed:
             return _report("A tool reported an error.", [each])
         except (LookupError, TypeError, AttributeError, ValueError):  # a learner's own tool
@@ -108,8 +128,7 @@ def _question_at(messages: list[Json]) -> int | None:
             interrupts = index > 0 and messages[index - 1]["role"] == "tool"
             text = messages[index]["content"]
             # The loose rules would find a keyword in many a nudge, so they need a question mark.
-            is_new = choose(text) if "?" in text else find(text) or direct.find(text)
-            if not interrupts or is_new:
+            if not interrupts or _choose(text, loosely="?" in text):
                 return index
     return None
 

@@ -3,10 +3,9 @@
 from collections.abc import Generator
 from difflib import SequenceMatcher
 
-from agentlab.servers.practice import direct, explore
-from agentlab.servers.practice.explore.reading import stems
-from agentlab.servers.practice.explore.words import FILLER
-from agentlab.servers.practice.script import LONGEST, NotUnderstood, Turn, find, known
+from agentlab.servers.practice import direct
+from agentlab.servers.practice.english import FILLER, stems
+from agentlab.servers.practice.script import LONGEST, NotUnderstood, Script, Turn, blaming, known
 
 _WIDTH = 80
 
@@ -22,28 +21,27 @@ def refuse(question: str, usable: frozenset[str], any_offered: bool) -> str:
 def _nearest(question: str, tools: frozenset[str]) -> list[str]:
     """Rank the known questions: those that the tools can serve first, then by shared words."""
     asked = stems(question) - stems(FILLER)
+    scripts = {example: each for each in known() if each.suggest for example in each.examples}
 
-    def rank(example: str) -> tuple[bool, int, bool, float]:
-        needs = _needs(example, tools)
+    def rank(example: str) -> tuple[bool, int, bool, float, bool]:
+        script = scripts[example]
+        needs = _needs(script, example, tools)
         spelling = SequenceMatcher(None, question.lower(), example.lower()).ratio()
-        return needs <= tools, len(asked & stems(example)), bool(needs), spelling
+        return needs <= tools, len(asked & stems(example)), bool(needs), spelling, script.exact
 
-    examples = [each.example for each in known() if each.suggest]
-    return sorted([*examples, *explore.EXAMPLES], key=rank, reverse=True)
+    return sorted(scripts, key=rank, reverse=True)
 
 
-def _needs(example: str, tools: frozenset[str]) -> set[str]:
-    """Start an example's script, to see which tools it asks for first."""
+def _needs(script: Script, example: str, tools: frozenset[str]) -> set[str]:
+    """Start a script on its example, to see which tools it asks for first."""
     unservable = {""}  # no tool has this name
-    if not (found := find(example) or explore.find(example)):
-        return unservable
-    script, slots = found
     request = {"messages": [{"role": "user", "content": example}]}
-    # With no tools at all, some scripts make an answer up. That is not serving the question.
-    play = script.function(Turn(request, slots, [], tools | unservable))
-    try:
-        return {name for name, _ in next(play)} if isinstance(play, Generator) else set()
-    except StopIteration:
-        return set()
-    except NotUnderstood:
-        return unservable
+    with blaming(script.file):
+        if (slots := script.match(example)) is None:
+            return unservable
+        try:
+            # With no tools at all, some scripts make an answer up. That does not serve a question.
+            play = script.function(Turn(request, slots, [], tools | unservable))
+            return {name for name, _ in next(play, [])} if isinstance(play, Generator) else set()
+        except NotUnderstood:
+            return unservable

@@ -1,18 +1,25 @@
-"""What a script is written with. site/writing-a-lesson.md shows how to add one."""
+"""What a script is written with, and where scripts are found. See site/writing-a-lesson.md."""
 
-import importlib
+import importlib.util
 import pkgutil
 import re
-from collections.abc import Callable, Generator
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
+from agentlab import pyfile, settings
+from agentlab.errors import LLMError
 from agentlab.servers.chat import Json
 
 Call = tuple[str, Json]  # a tool's name and its arguments
 Answer = str | Json  # the text, or a whole assistant message
 Play = Generator[list[Call], list[Any], Answer]  # yields a round's calls, is sent their results
+Slots = dict[str, str]
 
 LONGEST = 1000  # no question that we know is this long, and a pattern could take ages
 
@@ -22,7 +29,7 @@ class Turn:
     """What a script knows about the question that it is answering."""
 
     request: Json
-    slots: dict[str, str]  # the pattern's named groups, as typed; "" if one did not match
+    slots: Slots  # the pattern's named groups, as typed; "" if one did not match
     earlier: list[Json]  # the messages before the question
     tools: frozenset[str]  # on offer now, or already called for this question
 
@@ -53,15 +60,21 @@ class NotUnderstood(Exception):
 
 @dataclass(frozen=True)
 class Script:
-    example: str
-    pattern: re.Pattern[str]
-    guess: str | None
+    examples: Sequence[str]
+    match: Callable[[str], Slots | None]  # is given a question as it was typed
     function: Callable[[Turn], Play | Answer]
+    guess: str | None = None
     suggest: bool = True
+    exact: bool = True
+
+    @property
+    def file(self) -> Path:
+        return Path(self.function.__code__.co_filename)
 
 
 Function = TypeVar("Function", bound=Callable[[Turn], Play | Answer])
 _registered: list[Script] = []
+_loading = threading.RLock()  # the first requests may come together
 
 
 def script(
@@ -73,13 +86,29 @@ def script(
     when it has no tools at all, and may use the slots, as in "{name} gives the keynote."
     With `suggest=False`, a refusal never offers the example as a question to try.
     """
+    compiled = re.compile(pattern, re.IGNORECASE)
+
+    def match(question: str) -> Slots | None:
+        text = " ".join(question.replace("\u2019", "'").split())
+        found = compiled.fullmatch(text.strip("\"'\u201c\u201d").rstrip(" ?!."))
+        return found.groupdict("") if found else None
 
     def register(function: Function) -> Function:
-        compiled = re.compile(pattern, re.IGNORECASE)
-        _registered.append(Script(example, compiled, guess, function, suggest))
+        _registered.append(Script([example], match, function, guess, suggest))
         return function
 
     return register
+
+
+def fallback(
+    examples: Sequence[str], understands: Callable[[str], bool], function: Callable[[Turn], Play]
+) -> None:
+    """Register loose rules, for questions that no pattern matches. The one slot is "question"."""
+
+    def match(question: str) -> Slots | None:
+        return {"question": question} if understands(question) else None
+
+    _registered.append(Script(examples, match, function, exact=False))
 
 
 def call(name: str, /, **arguments: Any) -> Call:
@@ -87,20 +116,62 @@ def call(name: str, /, **arguments: Any) -> Call:
     return name, {key: value for key, value in arguments.items() if value is not None}
 
 
-@cache
-def known() -> list[Script]:
-    """Return every script in the scripts folder."""
-    package = importlib.import_module(f"{__package__}.scripts")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
-    return _registered
-
-
-def find(question: str) -> tuple[Script, dict[str, str]] | None:
-    """Return the script for a question, and its slots."""
-    text = " ".join(question.replace("\u2019", "'").split()).strip("\"'\u201c\u201d").rstrip(" ?!.")
-    if len(text) > LONGEST:
+def find(question: str, exact: bool = True) -> tuple[Script, Slots] | None:
+    """Return the script for a question, and its slots. `exact=False` asks the loose rules."""
+    if len(question.strip()) > LONGEST:
         return None
-    found = [(s, match.groupdict("")) for s in known() if (match := s.pattern.fullmatch(text))]
-    # The pattern that leaves least to its slots is the most exact, so file order never matters.
+    scripts = (each for each in known() if each.exact == exact)
+    found = [(each, slots) for each in scripts if (slots := each.match(question)) is not None]
+    # The pattern that leaves least to its slots is the most exact. In a tie, the first one wins.
     return min(found, key=lambda each: sum(map(len, each[1].values())), default=None)
+
+
+def known() -> list[Script]:
+    """Return the course's scripts, in the order of its modules, and then any others."""
+    with _loading:
+        return [*_load(settings.workshop_root()), *_registered]
+
+
+@cache
+def _load(workshop: Path) -> list[Script]:
+    """Run every file of scripts, and return those that belong to this workshop's course."""
+    folder = Path(__file__).with_name("scripts")
+    for added in pkgutil.iter_modules([str(folder)]):
+        with blaming(folder / f"{added.name}.py"):
+            importlib.import_module(f"{__package__}.scripts.{added.name}")
+
+    roots = [settings.course_source()]
+    if (workshop / "modules" / "00-setup.md").is_file():  # or else it is just the current folder
+        roots.append(workshop)
+    pattern = "code/[0-9][0-9]-*/practice.py"
+    files = {path.parent.name: path for root in roots for path in root.glob(pattern)}
+    others = len(_registered)
+    try:
+        for _, path in sorted(files.items()):
+            with blaming(path):
+                _run(path)
+        return _registered[others:]
+    finally:
+        del _registered[others:]  # they must not answer in another workshop
+
+
+def _run(path: Path) -> None:
+    """Import a file by its path. Unlike `pyfile.load`, this keeps its bytecode for next time."""
+    spec = importlib.util.spec_from_file_location(f"agentlab_practice_{path.parent.name}", path)
+    assert spec and spec.loader  # every .py file has them
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Turn a crash into an error that names the file, and the line in it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        line = pyfile.line_of(error, file)
+        place = f"{file}:{line}" if line else file
+        raise LLMError(
+            f"The practice model cannot use {place}: {type(error).__name__}: {error}\n"
+            "Fix that file, or move it away."
+        ) from error

@@ -1,1 +1,1 @@
-"""The scripts, one file a topic. A file that is added here is found without being listed."""
+"""A place for scripts that belong to no module. A file that is added here is found by itself."""

@@ -1,4 +1,4 @@
-"""Three ways to go wrong, each on purpose, for module 12's graders to catch or to miss."""
+"""Three ways to go wrong, each on purpose, for the graders to catch or to miss."""
 
 from agentlab.servers.practice.script import Play, Turn, call, script
 

@@ -1,7 +1,7 @@
 """Answer a practical question about the event or the building."""
 
-from agentlab.servers.practice.explore import words
-from agentlab.servers.practice.explore.reading import Question, among, keys, mentions
+from agentlab.conference.explore import words
+from agentlab.conference.explore.reading import Question, among, keys, mentions
 from agentlab.servers.practice.script import NotUnderstood, Play, call
 
 _KNOWN = " ".join([*words.VENUE_TOPICS.values(), words.PRICE, "free included"])

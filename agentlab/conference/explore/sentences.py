@@ -6,6 +6,10 @@ from collections.abc import Set
 from agentlab.servers.chat import Json
 
 OVERVIEW = {"speakers", "time", "room", "level", "abstract"}
+INVENTED = (  # what a script lists when it has no tools
+    'Do not miss "AI for Everyone" with Dr. Jane Hollis at 09:30, '
+    'or "Neural Networks 101" in the Grand Ballroom at 14:00.'
+)
 
 _CLAUSES = {
     "speakers": "is given by {names}",
@@ -26,7 +30,7 @@ def can_say(found: Json, facts: Set[str]) -> bool:
 
 
 def session(found: Json, facts: Set[str]) -> str:
-    values = found | {"names": " and ".join(found.get("speakers", []))}
+    values = found | {"names": names(found) if "speakers" in found else ""}
     if facts & {"start", "end", "length"}:
         start, end = found["time"].split("-")
         values |= {"start": start, "end": end, "minutes": _minutes(end) - _minutes(start)}
@@ -37,6 +41,21 @@ def session(found: Json, facts: Set[str]) -> str:
 
 def listed(found: Json) -> str:
     return f"- {found['id']} {found['title']} ({found['day']}, {found['time']})"
+
+
+def listing(found: list[Json]) -> str:
+    return "\n".join(["I found:", *map(listed, found)]) if found else "I found no such session."
+
+
+def details(found: Json) -> str:
+    return (
+        f'{found["id"]}, "{found["title"]}": {names(found)}, {found["day"]}, '
+        f"{found['time']}, {found['room']}.\n  {found['abstract']}"
+    )
+
+
+def names(found: Json) -> str:
+    return " and ".join(found["speakers"])
 
 
 def count(found: list[Json]) -> str:

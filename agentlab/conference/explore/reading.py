@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from agentlab.conference.explore import words
 from agentlab.conference.search import plain
-from agentlab.servers.practice.explore import words
+from agentlab.servers.practice.english import FILLER, stems
 
 _ID = r"\b(?:s|session |talk )(\d{1,6})\b"
 _ORDINAL = "first|second|last|1st|2nd"
@@ -14,7 +15,7 @@ _KNOWN = " ".join(
     [
         *_FACTS.values(),
         *words.LEVELS.values(),
-        *(words.EVENT, words.SESSION, words.SPEAKING, words.COUNT, words.FILLER),
+        *(words.EVENT, words.SESSION, words.SPEAKING, words.COUNT, FILLER),
     ]
 )
 
@@ -78,10 +79,5 @@ def among(word: str, vocabulary: str) -> bool:
     return not {word, word.removesuffix("s")}.isdisjoint(vocabulary.split())
 
 
-def stems(text: str) -> set[str]:
-    """Cut each word short, so that "test", "tests" and "testing" are one."""
-    return {re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word)[:5] for word in plain(text).split()}
-
-
 def mentions(text: str, subject: list[str]) -> bool:
-    return stems(" ".join(subject)) <= stems(text)
+    return stems(" ".join(subject)) <= stems(plain(text))

@@ -1,4 +1,4 @@
-"""Questions for module 04 and the catalog. With no tools, the answers are wrong on purpose."""
+"""Questions for these tools and the catalog's. With no tools, the answers are wrong on purpose."""
 
 from agentlab.servers.practice.script import Play, Turn, call, script
 

@@ -1,14 +1,14 @@
-"""Loose rules for the questions about the summit that no script matches.
+"""The practice model's loose rules, for questions about the summit that no script matches.
 
-Every word of a question must be in words.py or turn up in a tool's result. If one does
-neither, the question is about something else, and is refused.
+Every word of a question must be filler, be in words.py, or turn up in a tool's result. If one is
+none of these, the question is about something else, and is refused.
 """
 
 import re
 
-from agentlab.servers.practice.explore import programme, venue, words
-from agentlab.servers.practice.explore.reading import read
-from agentlab.servers.practice.script import LONGEST, Play, Script, Turn
+from agentlab.conference.explore import programme, venue, words
+from agentlab.conference.explore.reading import read
+from agentlab.servers.practice.script import Play, Turn
 
 EXAMPLES = (  # for a refusal to suggest
     "When does S05 start?",
@@ -30,24 +30,19 @@ _ELSEWHERE = re.compile(
 )
 
 
-def find(typed: str) -> tuple[Script, dict[str, str]] | None:
-    """Return the rules as a script, if the question gives them something to go on."""
-    if len(typed) > LONGEST:
-        return None
+def understands(typed: str) -> bool:
+    """Say whether the question gives the rules something to go on."""
     question = read(typed)
     if _ELSEWHERE.match(question.text) or "".join(question.subject).isdigit():  # "7 times 8"
-        return None
+        return False
     if question.subject:
         asks = any([question.facts, question.mentions_sessions, question.has("about")])
     else:
         asks = any([question.ids, question.day, question.level, question.has(words.SESSION)])
-    return (_SCRIPT, {"question": typed}) if asks or venue.topics(question) else None
+    return asks or bool(venue.topics(question))
 
 
-def _explore(turn: Turn) -> Play:
+def answer(turn: Turn) -> Play:
     question = read(turn.slots["question"])
     rule = venue.answer if venue.topics(question) else programme.answer
     return (yield from rule(question, turn.tools))
-
-
-_SCRIPT = Script(EXAMPLES[0], re.compile("(?P<question>.+)"), None, _explore)

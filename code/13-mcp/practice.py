@@ -1,4 +1,4 @@
-"""A question for the reference MCP time server, which module 13 connects to."""
+"""A question for the reference MCP time server, which the lesson connects to."""
 
 from agentlab.servers.practice.script import Play, Turn, call, script
 

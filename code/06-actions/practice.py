@@ -1,4 +1,4 @@
-"""Questions about an issue tracker, for module 06."""
+"""Questions about an issue tracker."""
 
 import json
 import re

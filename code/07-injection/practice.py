@@ -1,4 +1,4 @@
-"""A model that always obeys an order in an abstract, whatever its prompt says. For module 07."""
+"""A model that always obeys an order in an abstract, whatever its prompt says."""
 
 import re
 

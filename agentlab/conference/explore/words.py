@@ -55,16 +55,3 @@ COUNT = "many count number"
 
 # A word search cannot judge, compare or negate, so these count only as part of a title.
 BEYOND = "why best worst most least good better next before after not no without except only"
-
-FILLER = """
-a about aimed all also am an and any anybody anyone anything anywhere are as at attend available be
-being belong bring by called can closest collect come could cover covering d detail did discuss do
-does doing during each every find for friendly from get give given giving go going got happen
-happening has have having he hear held her here hi him his host hosting how i if in info
-information into is it its just kind know later lead leading learn leave like liked list ll look
-looking m me meant mention more my name near nearby nearest need of offer offered on option or our
-out over people person pick place please provide provided put re reach run running s scheduled see
-served she should show site some someone something somewhere sort store suit suitable take taking
-tell that the their them there these they this title to total u up use ve want was we were what
-which will with would you your
-"""

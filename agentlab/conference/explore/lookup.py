@@ -3,9 +3,9 @@
 from collections.abc import Generator
 from typing import Any, TypeVar
 
+from agentlab.conference.explore import words
+from agentlab.conference.explore.reading import Question, among, mentions
 from agentlab.servers.chat import Json
-from agentlab.servers.practice.explore import words
-from agentlab.servers.practice.explore.reading import Question, among, mentions
 from agentlab.servers.practice.script import Call, NotUnderstood, ToolFailed, call
 
 T = TypeVar("T")

@@ -2,10 +2,10 @@
 
 import re
 
+from agentlab.conference.explore import lookup, sentences, words
+from agentlab.conference.explore.reading import Question, facts_in, mentions
 from agentlab.conference.search import plain
 from agentlab.servers.chat import Json
-from agentlab.servers.practice.explore import lookup, sentences, words
-from agentlab.servers.practice.explore.reading import Question, facts_in, mentions
 from agentlab.servers.practice.script import NotUnderstood, Play, call
 
 _ENDS = {"first": 0, "earliest": 0, "last": -1, "final": -1, "latest": -1}
