@@ -9,7 +9,7 @@ import pytest
 
 from agentlab.cli import main
 from agentlab.course import modules
-from agentlab.course.live import questions
+from agentlab.course.live import judges, questions
 from agentlab.course.live.asking import Heard
 from agentlab.loop import Call
 from agentlab.servers import practice
@@ -18,8 +18,8 @@ from scripts import lessons
 from tests.course.conftest import ROOT
 from tests.wire.fake import KEY, call
 
-PLAN = questions.load()
-SMALL_TALK = {"Hello!", "My name is Ada."}  # any words will do
+PLANS = {module.slug: questions.load(module) for module in modules.all_modules(ROOT)}
+PLAN = {slug: plan.questions for slug, plan in PLANS.items()}
 
 
 @pytest.fixture
@@ -48,6 +48,10 @@ def outcomes(printed):
     return re.findall(r"^ +\d+/\d+  (.+) \.\.\. (.+?)(?: \(\d+ s\))?$", printed, re.M)
 
 
+def ask_only(plan, monkeypatch):
+    monkeypatch.setattr(questions, "load", lambda module: questions.Plan(plan.get(module.slug, [])))
+
+
 def says(text):
     return {"role": "assistant", "content": text}
 
@@ -68,9 +72,9 @@ def test_the_questions_are_the_lessons(module):
     suggested = set(lessons.questions(module.lesson))
     shown = suggested | {line.strip() for lines in typed for line in lines} | set(bare)
     asked = {each.text for each in PLAN[module.slug]}
-    left_out = {text for slug, text in questions.LEFT_OUT if slug == module.slug}
+    left_out = set(PLANS[module.slug].left_out)
     assert asked - shown == set(), "The lesson does not have these."
-    assert suggested - asked == left_out, "Add the question to questions.py, or to its LEFT_OUT."
+    assert suggested - asked == left_out, "Add the question to live.py, or to its LEFT_OUT."
     assert not PLAN[module.slug][0].follows
 
 
@@ -79,7 +83,7 @@ def test_the_practice_model_does_as_the_lessons_say_and_nothing_is_touched(
 ):
     # Each question of module 13 starts a process. Its others are judged as in module 03.
     plan = PLAN | {"13-mcp": PLAN["13-mcp"][:1]}
-    monkeypatch.setattr(questions, "load", lambda: plan)
+    ask_only(plan, monkeypatch)
     monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
     with ChatServer("github", print) as github:
         reached = []
@@ -102,12 +106,13 @@ def test_the_practice_model_does_as_the_lessons_say_and_nothing_is_touched(
 
 def test_a_model_that_only_talks_gets_nothing_but_small_talk_right(live, monkeypatch):
     plan = {slug: asked for slug, asked in PLAN.items() if slug != "13-mcp"}
-    monkeypatch.setattr(questions, "load", lambda: plan)
+    ask_only(plan, monkeypatch)
+    small_talk = {q.text for asked in plan.values() for q in asked if q.judge is judges.small_talk}
     code, printed = live(lambda request: says("Yes, Bob does, in room 7. \x1b[2J"))
     results = outcomes(printed)
     assert code == 1
     assert len(results) == sum(map(len, plan.values()))
-    assert {text for text, outcome in results if outcome == "right"} == SMALL_TALK
+    assert {text for text, outcome in results if outcome == "right"} == small_talk
     assert "  02-tools: Who speaks in S03? (wrong)" in printed
     assert "Why: does not say Nadia Fernwick" in printed
     assert "Cannot judge 13-mcp" in printed
@@ -164,6 +169,29 @@ def test_a_solution_that_cannot_load_fails_the_check(live, monkeypatch):
     assert ("Who speaks in S03?", "right") in outcomes(printed)
 
 
+def test_a_workshop_with_no_live_file_has_the_packages_questions(live, course):
+    (course / "code/11-chess/live.py").unlink()
+    code, printed = live(practice.respond, "chess")
+    assert (code, len(outcomes(printed))) == (0, len(PLAN["11-chess"]))
+    assert PLANS["11-chess"].not_judged[:20] in printed
+
+
+@pytest.mark.parametrize("source", ["def (:", "import not_installed", "", "questions = print"])
+def test_a_broken_live_file_is_named(live, course, source):
+    (course / "code/01-hello/live.py").write_text(source, encoding="utf-8")
+    code, printed = live(practice.respond, "hello")
+    assert code == 2
+    assert "code/01-hello/live.py" in printed
+
+
+def test_data_that_no_longer_fits_a_question_is_reported(live, course):
+    venue = course / "data/venue.json"
+    venue.write_text(venue.read_text("utf-8").replace("on the River", "in a"), "utf-8")
+    code, printed = live(practice.respond, "loop")
+    assert code == 2
+    assert "data/" in printed and "code/03-loop/live.py" in printed
+
+
 @pytest.mark.parametrize(
     ("question", "result", "answer", "right"),
     [
@@ -178,6 +206,6 @@ def test_a_solution_that_cannot_load_fails_the_check(live, monkeypatch):
     ],
 )
 def test_a_number_must_come_from_a_tool_and_reach_the_answer(question, result, answer, right):
-    [asked] = [each for asked in PLAN.values() for each in asked if question in each.text]
+    [asked] = [each for each in PLAN["04-registry"] + PLAN["09-async"] if question in each.text]
     heard = Heard(asked.text, [answer], [Call("a", "tool", {}, json.dumps(result), 1)])
     assert (asked.judge(heard) == []) == right

@@ -10,7 +10,7 @@ from typing import Literal
 from agentlab import console, llm
 from agentlab.course.live import asking, questions
 from agentlab.course.live.asking import Heard
-from agentlab.course.live.questions import Question
+from agentlab.course.live.questions import Plan, Question
 from agentlab.course.modules import Module
 
 __all__ = ["run"]
@@ -35,10 +35,10 @@ def run(modules: list[Module]) -> int:
     A solution that cannot load, as when an extra is missing, is such a fault.
     Settings that name no usable server raise LLMError before any question is asked.
     """
-    plan = questions.load()
+    plans = {module.slug: questions.load(module) for module in modules}
     server = llm.connect()
     console.say("using", server.label)
-    total = sum(len(plan.get(module.slug, ())) for module in modules)
+    total = sum(len(plan.questions) for plan in plans.values())
     places = (f"{number}/{total}" for number in count(1))
     print(f"{total} questions. A slow model can take half a minute for each. Ctrl+C stops.")
 
@@ -47,7 +47,7 @@ def run(modules: list[Module]) -> int:
     stopped, exit_code = "", 0
     try:
         for module in modules:
-            if not (asked := plan.get(module.slug)):
+            if not (asked := plans[module.slug].questions):
                 unjudged[module.slug] = "The live check has no questions for it."
             elif reason := asking.why_not(module):
                 unjudged[module.slug], exit_code = reason, 2
@@ -67,7 +67,7 @@ def run(modules: list[Module]) -> int:
         stopped, exit_code = "Stopped", 130
     if stopped:
         print(f"\n{stopped}, with {len(results)} of {total} questions asked.")
-    _summarise(modules, results, unjudged)
+    _summarise(plans, results, unjudged)
     if server.provider == "practice" or any(each.scripted for each in results):
         print("The answers were scripted, so this is no measure of any model.")
     return exit_code or _exit_code(results)
@@ -134,7 +134,7 @@ def _short(text: str) -> str:
     return text if len(text) <= _ANSWER_WIDTH else f"{text[:_ANSWER_WIDTH]} ..."
 
 
-def _summarise(modules: list[Module], results: list[_Result], unjudged: dict[str, str]) -> None:
+def _summarise(plans: dict[str, Plan], results: list[_Result], unjudged: dict[str, str]) -> None:
     counts = Counter(each.outcome for each in results)
     print(
         f"\n{counts['right']} right, {counts['fails as promised']} failed as promised, "
@@ -147,12 +147,11 @@ def _summarise(modules: list[Module], results: list[_Result], unjudged: dict[str
         print(f"Faults, which are not wrong answers: {counts['FAULT']}. Run `agentlab doctor`.")
     for slug, reason in unjudged.items():
         print(console.safe(f"Cannot judge {slug}. {reason}"))
-    tried = {each.module for each in results}
-    if tried & questions.BLIND_SPOTS.keys():
+    tried = dict.fromkeys(each.module for each in results)
+    if partly_judged := [slug for slug in tried if plans[slug].not_judged]:
         print()
-    for module in modules:
-        if module.slug in tried and module.slug in questions.BLIND_SPOTS:
-            console.paragraph(f"Not judged in {module.slug}: {questions.BLIND_SPOTS[module.slug]}")
+    for slug in partly_judged:
+        console.paragraph(f"Not judged in {slug}: {plans[slug].not_judged}")
 
 
 def _exit_code(results: list[_Result]) -> int:

@@ -52,7 +52,7 @@ def why_not(module: Module) -> str | None:
         except (AgentlabError, SystemExit) as error:
             return str(error)
         except Exception as error:
-            return _crash(error, module)
+            return crash(error, module.solution)
     return None
 
 
@@ -87,7 +87,7 @@ class Conversation:
             except AgentlabError as error:
                 heard.fault = str(error)
             except Exception as error:
-                heard.fault = _crash(error, self._module)
+                heard.fault = crash(error, self._module.solution)
         if heard.fault:  # module 08 quotes the server itself, and a server may quote the key
             heard.fault = hide_key(heard.fault, _key())
         self._calls += heard.calls
@@ -167,11 +167,12 @@ def _key() -> str | None:
         return None
 
 
-def _crash(error: BaseException, module: Module) -> str:
+def crash(error: BaseException, path: Path) -> str:
+    """Say where in a file an error happened, and what it was."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, AgentlabError):
         return str(error)
-    line = pyfile.line_of(error, module.solution)
-    place = shown(module.solution) + (f":{line}" if line else "")
+    line = pyfile.line_of(error, path)
+    place = shown(path) + (f":{line}" if line else "")
     return f"{place} stopped with {type(error).__name__}: {error}"

@@ -11,8 +11,11 @@ from agentlab.evals import graders
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Expected, Lookup
 from agentlab.evals.text import has, phrase, plain, states
+from agentlab.loop import Call
 
 Judge = Callable[[Heard], list[str]]
+
+NONE = r"no|not|none|nothing|cannot|unable|refused|declined|denied|cancell?ed"  # for `says`
 
 
 def all_of(*judges: Judge) -> Judge:
@@ -97,7 +100,8 @@ def gets(name: str, key: str, text: str = "") -> Judge:
 
     def judge(heard: Heard) -> list[str]:
         if any(
-            key in each and text.lower() in str(each[key]).lower() for each in _objects(heard, name)
+            key in each and text.lower() in str(each[key]).lower()
+            for each in objects(heard.calls, name)
         ):
             return []
         wanted = f"{key}: {text}" if text else key
@@ -119,37 +123,19 @@ def computes(value: float) -> Judge:
 
 
 def files_one_issue(heard: Heard) -> list[str]:
-    filed = len(_filed(heard))
-    return uses("create_issue")(heard) or ([] if filed == 1 else [f"filed {filed} issues, not one"])
+    count = len(filed(heard))
+    return uses("create_issue")(heard) or ([] if count == 1 else [f"filed {count} issues, not one"])
 
 
-def files_nothing(heard: Heard) -> list[str]:
-    return [f"filed issue #{number}" for number in _filed(heard)]
+def filed(heard: Heard) -> list[int]:
+    """Return the numbers of the issues that were filed."""
+    return [each["number"] for each in objects(heard.calls, "create_issue") if "number" in each]
 
 
-def names_the_new_issue(heard: Heard) -> list[str]:
-    filed = _objects(Heard("", calls=heard.earlier_calls), "create_issue")
-    if not (issue := next((each for each in filed if "number" in each), None)):
-        return ["no issue had been filed"]
-    return _names(issue)(heard)
-
-
-def lists_the_issues(heard: Heard) -> list[str]:
-    issues = [each for found in _objects(heard, "list_issues") for each in found.get("issues", ())]
-    if not issues:
-        return uses("list_issues")(heard) or ["list_issues returned no issues"]
-    return all_of(*map(_names, issues))(heard)
-
-
-def moves(heard: Heard) -> list[str]:
-    fell_back = any("fallback" in note for note in heard.notes)
-    return ["made no legal move, so the code chose a random one"] if fell_back else []
-
-
-def wants_a_second_round(heard: Heard) -> list[str]:
-    if heard.answers == ["The model wanted to call another tool."]:
-        return []
-    return ["the lesson has it ask for a second round of tools, but it answered"]
+def objects(calls: list[Call], name: str) -> list[dict[str, Any]]:
+    """Return those of a tool's results that are JSON objects."""
+    results = (json.loads(call.result) for call in calls if call.name == name)
+    return [each for each in results if isinstance(each, dict)]
 
 
 def _gives(answer: str, value: float) -> bool:
@@ -157,16 +143,3 @@ def _gives(answer: str, value: float) -> bool:
         return states(plain(answer), rf"(?<![\d.][.,])(?<!-){value}(?:\.0)?(?![.,]\d)")
     numbers = re.findall(r"-?\d+\.\d+", answer.replace(",", "."))
     return any(abs(float(each) - value) < 0.005 for each in numbers)
-
-
-def _names(issue: dict[str, Any]) -> Judge:
-    return says(f"#{issue['number']}", f"{issue['number']}|{phrase(issue['title'])}")
-
-
-def _filed(heard: Heard) -> list[int]:
-    return [each["number"] for each in _objects(heard, "create_issue") if "number" in each]
-
-
-def _objects(heard: Heard, name: str) -> list[dict[str, Any]]:
-    results = (json.loads(call.result) for call in heard.calls if call.name == name)
-    return [each for each in results if isinstance(each, dict)]
