@@ -40,7 +40,8 @@ def lessons(root: Path = ROOT) -> list[Path]:
 
 def manual(root: Path = ROOT) -> list[Path]:
     """Return the pages that are not lessons."""
-    return sorted([*root.glob("README.md"), *root.glob("*/README.md"), *root.glob("site/*.md")])
+    patterns = ("README.md", "*/README.md", "site/*.md", "code/*/teaching.md")
+    return sorted(page for pattern in patterns for page in root.glob(pattern))
 
 
 def blocks(page: Path) -> list[Block]:

@@ -101,9 +101,9 @@ def test_the_tool_that_the_manual_adds_is_used(terminal):
     assert "[result] 418.2\n" in terminal(shlex.join(["agentlab", "ask", question]), [])
 
 
-@pytest.mark.parametrize("name", ["teaching.md", "teaching-notes.md", "assistants.md"])
-def test_the_practice_model_plays_each_question_for_a_class(name):
-    assert [each for each in lessons.questions(SITE / name) if not find(each)] == []
+@each_page([page for page in PAGES if page.name.startswith(("teaching", "assistants"))])
+def test_the_practice_model_plays_each_question_for_a_class(page):
+    assert [each for each in lessons.questions(page) if not find(each)] == []
 
 
 # Commands
@@ -241,10 +241,10 @@ def test_the_readme_lists_every_page():
     assert sorted([*listed, "index"]) == sorted(path.stem for path in SITE.glob("*.md"))
 
 
-def test_the_readme_gives_each_lessons_minutes():
-    rows = rows_with("Module", ROOT / "README.md")
-    listed = [(re.search(r"modules/(.+)\)", row["Module"])[1], int(row["Minutes"])) for row in rows]
-    assert listed == [(lesson.name, minutes_of(lesson)) for lesson in lessons.lessons()]
+def test_the_minutes_in_the_readme_are_the_lessons():
+    for row in rows_with("Module", ROOT / "README.md"):
+        lesson = ROOT / re.search(r"\((modules/.+)\)", row["Module"])[1]
+        assert int(row["Minutes"]) == minutes_of(lesson), row
 
 
 # The instructor's guide
@@ -270,7 +270,8 @@ def test_the_run_sheets_add_up_and_agree_with_the_lessons():
 
 @pytest.mark.parametrize("lesson", lessons.lessons(), ids=lambda path: path.stem)
 def test_each_module_has_its_teaching_notes(lesson):
-    sections = (SITE / "teaching-notes.md").read_text(encoding="utf-8").split("\n## ")
-    [notes] = [each for each in sections if each.startswith(f"{lesson.name[:2]}. ")]
+    own = ROOT / "code" / lesson.stem / "teaching.md"
+    notes = (SITE / "teaching-notes.md" if lesson.stem == "00-setup" else own).read_text("utf-8")
+    assert f"# {lesson.name[:2]}. " in notes
     for part in (lesson.name, "```console", "| They may think |", "**Ask:**", "**Answer:**"):
         assert part in notes

@@ -17,7 +17,15 @@ from agentlab.servers.loopback import ChatServer
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "site"))
 
-from course_site import blocks, landing, navigation, recordings, sources, steps  # noqa: E402
+from course_site import (  # noqa: E402
+    blocks,
+    landing,
+    navigation,
+    recordings,
+    sources,
+    steps,
+    teaching,
+)
 
 recorder = pyfile.load(ROOT / "scripts" / "record_runs.py")
 builder = pyfile.load(ROOT / "scripts" / "build_site.py")
@@ -114,6 +122,14 @@ def test_a_page_that_no_group_names_still_appears():
 def test_a_folders_page_never_replaces_a_page_of_the_same_name():
     assert sources.page_of(ROOT / "site" / "templates", ROOT) == "site/templates/index"
     assert sources.page_of(ROOT / ".ci" / "run", ROOT) == "dot-ci/run"
+
+
+def test_teaching_notes_become_a_section_and_their_code_stays_as_it_is(tmp_path):
+    module = modules.Module(tmp_path, "90-mine")
+    module.folder.mkdir(parents=True)
+    kept = "[b](#more) [c](https://example.com) `f[0](1)`\n```sh\n# f[0](1) `a`\n```\n"
+    module.teaching_notes.write_text(f"\ufeff# 90\n[a](a.py)\n{kept}## More", "utf-8")
+    assert teaching.section(module) == f"## 90\n[a](../code/90-mine/a.py)\n{kept}### More"
 
 
 def test_the_map_has_every_lesson():

@@ -48,6 +48,10 @@ class Module:
     def checkpoint(self) -> Path:
         return self.folder / "test_checkpoint.py"
 
+    @property
+    def teaching_notes(self) -> Path:
+        return self.folder / "teaching.md"
+
 
 def all_modules(root: Path | None = None) -> list[Module]:
     """Return the modules in the order in which they are taught."""
