@@ -1,6 +1,5 @@
 """Check that the lessons agree with the code. site/writing-a-lesson.md gives the conventions."""
 
-import difflib
 import re
 import sys
 import textwrap
@@ -8,6 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
+
+from agentlab.course import starters
+from agentlab.course.modules import Module
+from agentlab.errors import AgentlabError
 
 ROOT = Path(__file__).resolve().parent.parent
 SECTIONS = [
@@ -72,10 +75,10 @@ def questions(lesson: Path) -> list[str]:
 def problems(lesson: Path) -> list[str]:
     """Return what is wrong with a lesson, one line for each fault."""
     root = lesson.parent.parent
-    code = root / "code" / lesson.stem
-    faults = [*_excerpts(lesson, code, root / "agentlab"), *broken_links(lesson)]
+    module = Module(root, lesson.stem)
+    faults = [*_excerpts(lesson, module.folder, root / "agentlab"), *broken_links(lesson)]
     if not lesson.name.startswith("00-"):  # the setup page has no exercise
-        faults += [*_shape(lesson), *_answers(lesson, code)]
+        faults += [*_shape(lesson), *_answers(lesson, module)]
     return [f"modules/{lesson.name}:{line}: {fault}" for line, fault in sorted(faults)]
 
 
@@ -95,29 +98,18 @@ def _sources(folder: Path) -> list[Path]:
     return list(folder.glob("**/*.py" if folder.name == "agentlab" else "*/**/*.py"))
 
 
-def _answers(lesson: Path, code: Path) -> Iterator[tuple[int, str]]:
-    paths = [code / part / "agent.py" for part in ("starter", "solution")]
-    if not all(path.is_file() for path in paths):
-        yield 1, f"code/{code.name} needs starter/agent.py and solution/agent.py."
+def _answers(lesson: Path, module: Module) -> Iterator[tuple[int, str]]:
+    try:
+        answers = starters.answers(module)
+    except AgentlabError as error:
+        yield 1, str(error)
         return
-    solution = _read(paths[1])
     folded = [each.text for each in blocks(lesson) if each.folded and each.language == "python"]
-    for number, answer in _todos(_read(paths[0]), solution):
+    for number, answer in answers.items():
         if not any(_is_excerpt(answer, block) for block in folded):
             yield 1, f"The answer to TODO {number} is not in a <details> block:\n{answer}"
-    for number in re.findall(r"# TODO (\d+)", solution):
         if not re.search(rf"^### TODO {number}\b", prose(lesson), re.M):
             yield 1, f'There is no heading "### TODO {number}".'
-
-
-def _todos(starter: str, solution: str) -> Iterator[tuple[str, str]]:
-    """Yield each run of lines that the starter lacks, with the number of the TODO above it."""
-    lines = solution.splitlines()
-    changes = difflib.SequenceMatcher(None, starter.splitlines(), lines, autojunk=False)
-    for _, _, _, start, end in (each for each in changes.get_opcodes() if each[0] != "equal"):
-        above = re.findall(r"# TODO (\d+)", "\n".join(lines[:start]))
-        if above and (answer := "\n".join(lines[start:end])).strip():
-            yield above[-1], answer
 
 
 def _shape(lesson: Path) -> Iterator[tuple[int, str]]:

@@ -59,7 +59,7 @@ def test_dots_stand_for_any_run_of_lines(lines, start, length):
     assert agrees("\n".join([*lines[:start], "...", *lines[start + length :]]), "\n".join(lines))
 
 
-SOLUTION = "def f(x):\n    # TODO 1: Double it.\n    if x:\n        x *= 2\n    return x\n"
+SOLUTION = "def f(x):\n    # TODO 1: Double it.\n    if x:\n        x *= 2\n\n    return x\n"
 ANSWER = "```python\nif x:\n    x *= 2\n```\n"
 LESSON = (
     "# 07. Sample\nAbout 5 minutes (an estimate). Edit code/07-sample/starter/agent.py.\n"
