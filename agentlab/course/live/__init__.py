@@ -79,7 +79,8 @@ class _ProviderDown(Exception):
 
 def _try_module(module: Module, asked: list[Question], places: Iterator[str]) -> Iterator[_Result]:
     for conversation in _conversations(asked):
-        with asking.Conversation(module, conversation[0].agenda) as agent:
+        with asking.scratch() as folder:
+            agent = asking.Conversation(module, folder, conversation[0].agenda)
             earlier: list[Outcome] = []
             for question in conversation:
                 print(f"  {next(places):>5}  {question.text} ... ", end="", flush=True)

@@ -4,21 +4,22 @@ The solution runs in this process, so a model is loaded once. While it runs, its
 temporary folder, GitHub is the practice tracker, and nobody is asked to type.
 """
 
+import asyncio
 import io
 import json
 import logging
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 from unittest.mock import patch
 
 import httpx
 
-from agentlab import concurrency, console, github, llm, pyfile, storage
+from agentlab import console, github, llm, pyfile, storage
 from agentlab.catalog import agenda
 from agentlab.console import screen
 from agentlab.course.modules import Module, shown
@@ -31,7 +32,7 @@ from agentlab.wire.server import hide_key
 @dataclass
 class Heard:
     question: str
-    answers: list[str] = field(default_factory=list)  # modules 09 and 10 answer more than once
+    answers: list[str] = field(default_factory=list)  # some solutions answer more than once
     calls: list[Call] = field(default_factory=list)
     earlier_calls: list[Call] = field(default_factory=list)  # in the same conversation
     notes: list[str] = field(default_factory=list)  # the solution's own [code] lines
@@ -46,79 +47,80 @@ class Heard:
 
 def why_not(module: Module) -> str | None:
     """Return why the solution cannot run here, such as a missing extra, or None if it can."""
-    with Conversation(module) as conversation, conversation.apart(Heard(""), approve=False):
+    with scratch() as folder, _apart(folder, Heard(""), approve=False):
         try:
             pyfile.load(module.solution)
-        except (AgentlabError, SystemExit) as error:
+        except SystemExit as error:
             return str(error)
         except Exception as error:
             return crash(error, module.solution)
     return None
 
 
+def scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True)
+
+
+@dataclass
 class Conversation:
-    """One run of a solution. It starts with no history, and with these ids on the agenda."""
+    """One run of a solution. It starts with no history, and saves only into `folder`."""
 
-    def __init__(self, module: Module, on_agenda: Sequence[str] = ()) -> None:
-        self._module, self._on_agenda = module, on_agenda
-        self._folder = tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True)
-        self._solution: ModuleType | None = None
-        self._calls: list[Call] = []
+    module: Module
+    folder: str
+    on_agenda: Sequence[str]
+    solution: ModuleType | None = None
+    calls: list[Call] = field(default_factory=list)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._folder.cleanup()
-
-    def ask(self, question: str, approve: bool = False) -> Heard:
-        heard = Heard(question, earlier_calls=self._calls.copy())
-        with self.apart(heard, approve):
+    def ask(self, question: str, approve: bool) -> Heard:
+        heard = Heard(question, earlier_calls=self.calls.copy())
+        with _apart(self.folder, heard, approve):
             try:
-                if not self._solution:
-                    self._solution = pyfile.load(self._module.solution)
-                    for session_id in self._on_agenda:
-                        agenda.add_to_agenda(session_id)
-                answer = concurrency.wait_for(self._solution.answer(question))
+                answer = self._answer(question)
                 if answer or not heard.answers:
                     heard.answers.append(str(answer or ""))
             except httpx.HTTPError as error:  # from a request that the lesson made by hand
                 heard.fault = str(faults.from_httpx(error, llm.connect()))
-            except AgentlabError as error:
-                heard.fault = str(error)
             except Exception as error:
-                heard.fault = crash(error, self._module.solution)
-        if heard.fault:  # module 08 quotes the server itself, and a server may quote the key
+                heard.fault = crash(error, self.module.solution)
+        if heard.fault:  # a solution may quote the server itself, and a server may quote the key
             heard.fault = hide_key(heard.fault, _key())
-        self._calls += heard.calls
+        self.calls += heard.calls
         return heard
 
-    @contextmanager
-    def apart(self, heard: Heard, approve: bool) -> Iterator[None]:
-        """Keep the solution from the learner's things and from the terminal."""
+    def _answer(self, question: str) -> object:
+        if not self.solution:
+            self.solution = pyfile.load(self.module.solution)
+            for session_id in self.on_agenda:
+                agenda.add_to_agenda(session_id)
+        answer = self.solution.answer(question)
+        return asyncio.run(answer) if asyncio.iscoroutine(answer) else answer
 
-        def say(label: str, text: str, file: object = None) -> None:
-            if label == "model":
-                heard.answers.append(text)
-            elif label == "code":
-                heard.notes.append(text)
 
-        log = logging.getLogger("agentlab")
-        with ExitStack() as stack:
-            for change in (
-                patch.object(storage, "folder", lambda: Path(self._folder.name)),
-                patch.object(github, "connect", github.practice),
-                patch("builtins.input", lambda prompt="": "y" if approve else "n"),
-                patch.object(console, "say", say),
-                patch.object(screen, "say", say),
-                patch.object(log, "handlers", [_Listener(heard)]),
-                patch.object(log, "propagate", False),
-                redirect_stdout(io.StringIO()),
-            ):
-                stack.enter_context(change)
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.DEBUG)
-            yield
+@contextmanager
+def _apart(folder: str, heard: Heard, approve: bool) -> Iterator[None]:
+    """Keep the solution from the learner's things and from the terminal."""
+
+    def say(label: str, text: str, file: object = None) -> None:
+        if label == "model":
+            heard.answers.append(text)
+        elif label == "code":
+            heard.notes.append(text)
+
+    log = logging.getLogger("agentlab")
+    with (
+        patch.object(storage, "folder", lambda: Path(folder)),
+        patch.object(github, "connect", github.practice),
+        patch("builtins.input", lambda prompt="": "y" if approve else "n"),
+        patch.object(console, "say", say),
+        patch.object(screen, "say", say),
+        patch.object(log, "handlers", [_Listener(heard)]),
+        patch.object(log, "propagate", False),
+        redirect_stdout(io.StringIO()),
+        ExitStack() as afterwards,
+    ):
+        afterwards.callback(log.setLevel, log.level)
+        log.setLevel(logging.DEBUG)
+        yield
 
 
 class _Listener(logging.Handler):
@@ -155,7 +157,7 @@ def _calls_in(messages: list[dict[str, Any]]) -> Iterator[Call]:
 def _parsed(arguments: str) -> dict[str, Any]:
     try:
         value = json.loads(arguments)
-    except ValueError:  # module 08 passes on whatever the model wrote
+    except ValueError:  # a solution may pass on whatever the model wrote
         return {}
     return value if isinstance(value, dict) else {}
 
