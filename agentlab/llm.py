@@ -15,19 +15,15 @@ from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.servers import locate
 from agentlab.settings import Options, Thinking
-from agentlab.wire import clients
-from agentlab.wire.exchange import Exchange, OnText, first_step_only
+from agentlab.wire import request, trace
 from agentlab.wire.faults import Fault
 from agentlab.wire.models import Health
 from agentlab.wire.reply import Reply
-from agentlab.wire.server import Server
+from agentlab.wire.response import OnText, Reader
+from agentlab.wire.retries import Retries
+from agentlab.wire.server import Server, async_client_for, client_for
 
 __all__ = ["LLMError", "Reply", "achat", "chat", "connect", "health"]
-
-
-def connect(**options: Unpack[Options]) -> Server:
-    """Read `.env` and return the server to talk to, started if it is one of ours."""
-    return locate.locate(settings.load(**options))
 
 
 def chat(
@@ -42,17 +38,27 @@ def chat(
     `tools` is a list of schemas. If the model wants to use some, the reply has "tool_calls".
     `on_text` is given each piece of the answer as it arrives. Faults raise LLMError.
     """
-    exchange = _begin(messages, tools, on_text, thinking, options)
-    client = clients.client_for(exchange.server)
+    config = request.settings_for(messages, thinking, options)  # .env, and this call's options
+    server = locate.locate(config)  # this starts it, if it is one of ours
+    body = request.build(server, config, messages, tools, stream=on_text is not None)
+    client, retries = client_for(server), Retries(server, body)
     while True:
+        post = client.build_request(
+            "POST",
+            f"{server.base_url}/chat/completions",
+            content=request.as_json(body),
+            headers={**server.headers, "Content-Type": "application/json"},
+            timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
+        )
+        trace.sent(post)  # prints only under --wire
+        reader = Reader(server, config, body, on_text)
         try:
-            request = exchange.request(client)  # POST {base_url}/chat/completions
-            with closing(client.send(request, stream=True)) as response:
-                for data in response.iter_bytes():
-                    exchange.feed(response, data)
-            return exchange.reply(response)
+            with closing(client.send(post, stream=True)) as response:
+                for piece in response.iter_bytes():
+                    reader.feed(response, piece)
+            return reader.reply(response)
         except (httpx.HTTPError, Fault) as fault:
-            time.sleep(exchange.wait_before_retry(fault))  # raises if waiting would not help
+            time.sleep(retries.wait_or_raise(fault, reader.has_shown_text))
 
 
 async def achat(
@@ -65,33 +71,34 @@ async def achat(
     """Like `chat`, but other tasks can run while it waits."""
     import asyncio  # slow to import, and most lessons never need it
 
-    # Finding the server can mean waiting for a model to load.
-    exchange = await asyncio.to_thread(_begin, messages, tools, on_text, thinking, options)
-    client = await clients.async_client_for(exchange.server)
+    config = request.settings_for(messages, thinking, options)
+    server = await asyncio.to_thread(locate.locate, config)  # a model may take minutes to load
+    body = request.build(server, config, messages, tools, stream=on_text is not None)
+    client, retries = await async_client_for(server), Retries(server, body)
     while True:
+        post = client.build_request(
+            "POST",
+            f"{server.base_url}/chat/completions",
+            content=request.as_json(body),
+            headers={**server.headers, "Content-Type": "application/json"},
+            timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
+        )
+        trace.sent(post)
+        reader = Reader(server, config, body, on_text)
         try:
-            request = exchange.request(client)
-            async with aclosing(await client.send(request, stream=True)) as response:
-                async for data in response.aiter_bytes():
-                    exchange.feed(response, data)
-            return exchange.reply(response)
+            async with aclosing(await client.send(post, stream=True)) as response:
+                async for piece in response.aiter_bytes():
+                    reader.feed(response, piece)
+            return reader.reply(response)
         except (httpx.HTTPError, Fault) as fault:
-            await asyncio.sleep(exchange.wait_before_retry(fault))
+            await asyncio.sleep(retries.wait_or_raise(fault, reader.has_shown_text))
+
+
+def connect(**options: Unpack[Options]) -> Server:
+    """Read `.env` and return the server to talk to, started if it is one of ours."""
+    return locate.locate(settings.load(**options))
 
 
 def health(**options: Unpack[Options]) -> Health:
     """Tell whether the model could answer now, without asking it anything."""
     return locate.health(settings.load(**options))
-
-
-def _begin(
-    messages: Sequence[dict[str, Any]],
-    tools: Sequence[dict[str, Any]] | None,
-    on_text: OnText | None,
-    thinking: Thinking | None,
-    options: Options,
-) -> Exchange:
-    config = settings.load(thinking, **options)
-    if not options.get("tool_choice"):  # then any choice is a standing one, from .env
-        config = first_step_only(config, messages)
-    return Exchange(locate.locate(config), config, messages, tools, on_text)

@@ -1,21 +1,55 @@
-"""The finished agent loop: module 03's, with approval, timeouts and concurrent calls."""
+"""The finished agent loop: module 03's, with approval, time limits and a record of the run.
 
-import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
+Read `act`, and then the steps below it. `aact`, at the end, is the same loop with `await` in it.
+"""
+
+import itertools
+import json
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
-from agentlab import concurrency, llm
-from agentlab.record import Call, Run, StopReason
+from agentlab import llm
 from agentlab.registry import Approve, Toolbox
-from agentlab.schema import pending
+from agentlab.schema.running import settled, side_by_side, wait_for
 from agentlab.settings import Options, Thinking
+from agentlab.wire.faults import Fault
 
 __all__ = ["Call", "Run", "aact", "act"]
 
 Message = dict[str, Any]
 Tools = Toolbox | Iterable[Callable[..., Any]] | ModuleType | None
+StopReason = Literal["answered", "max_rounds", "repeated", "cut_off", "interrupted", "error"]
+
+_TOKEN_COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a tool."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    result: str
+    round: int
+
+
+@dataclass
+class Run:
+    """What `act` returns."""
+
+    messages: list[Message]  # the whole conversation, always valid to send again
+    answer: str = ""
+    stop_reason: StopReason = "answered"
+    calls: list[Call] = field(default_factory=list)
+
+    # Summed over the run's requests. A server that reports no usage leaves these at 0.
+    usage: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_TOKEN_COUNTS, 0))
 
 
 def act(
@@ -28,21 +62,164 @@ def act(
     on_text: Callable[[str], object] | None = None,
     thinking: Thinking | None = None,
     tool_timeout: float | None = 60,
+    parallel: bool = False,
     **options: Unpack[Options],
 ) -> Run:
     """Let the model call tools until it answers. The list that you pass in is not changed.
 
     Whatever ends the run early, such as Ctrl+C or an LLMError, has the run so far as `.run`.
     """
+    box, show = _toolbox(tools), on_message or (lambda message: None)
+    with _new_run(prompt_or_messages) as run:
+        for number in itertools.count(1):
+            if last := _reason_to_stop(run, box, number, max_rounds):
+                run.stop_reason, box = last, Toolbox()  # with nothing to call, it should answer
+            reply = llm.chat(run.messages, box.schemas, on_text, thinking, **options)
+            jobs = _add_reply(run, reply, box)
+            try:
+                wait_for(show(reply))
+                _use_tools(jobs, box, approve, tool_timeout, parallel)
+            finally:  # even after Ctrl+C, each call needs a result, or no server takes this history
+                for message in _add_results(run, jobs, number):
+                    wait_for(show(message))
+            if last or not jobs:
+                run.answer = reply["content"] or ""
+                break
+            options["tool_choice"] = "auto"  # a model that is always forced can never answer
+    return run
 
-    async def blocking(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        return concurrency.wait_for(function(*args, **kwargs))
 
-    loop = _Loop(
-        _toolbox(tools), approve, on_message, tool_timeout, llm.chat, pending.run_all, blocking
-    )
-    options_for_chat = {"on_text": on_text, "thinking": thinking, **options}
-    return concurrency.run_blocking(loop.run(prompt_or_messages, max_rounds, options_for_chat))
+@dataclass(eq=False)
+class _Job:
+    """A call that the model has asked for, on its way to a result."""
+
+    name: str
+    arguments: dict[str, Any]
+    guarded: bool  # it needs approval, so we take it to be a write
+    verdict: object = None
+    started: bool = False
+    result: str = ""
+
+
+def _add_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
+    """Record a reply, and return the job for each of its call ids."""
+    run.messages.append(reply)
+    for name in run.usage:
+        run.usage[name] += reply.usage.get(name) or 0
+    jobs = {}
+    for call in reply.get("tool_calls", ()):
+        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        jobs[call["id"]] = _Job(name, *box._preview(name, arguments))
+    if any(job.guarded for job in jobs.values()):
+        _merge_repeated_writes(jobs, run.calls, box)
+    if not jobs and reply.finish_reason in ("length", "content_filter"):
+        run.stop_reason = "cut_off"
+    return jobs
+
+
+def _use_tools(
+    jobs: dict[str, _Job],
+    box: Toolbox,
+    approve: Approve | None,
+    timeout: float | None,
+    parallel: bool,
+) -> None:
+    """Ask for every approval, one at a time, and then run the calls."""
+    waiting = [job for job in dict.fromkeys(jobs.values()) if not job.result]
+    for job in waiting:
+        if job.guarded and approve:
+            job.verdict = wait_for(approve(job.name, dict(job.arguments)))
+
+    def use(job: _Job) -> None:
+        job.started = True
+        as_decided = approve and (lambda name, arguments: job.verdict)
+        job.result = box.execute(job.name, job.arguments, as_decided, timeout=timeout)
+
+    if parallel and len(waiting) > 1:
+        side_by_side(use, waiting)
+    else:
+        for job in waiting:
+            use(job)
+
+
+def _add_results(run: Run, jobs: dict[str, _Job], number: int) -> list[Message]:
+    """Record a result for each call, and return the messages that carry them."""
+    messages = []
+    for call_id, job in jobs.items():
+        when = "while it ran, so it may have taken effect" if job.started else "before it ran"
+        result = job.result or json.dumps({"error": f"{job.name} was interrupted {when}."})
+        run.calls.append(Call(call_id, job.name, job.arguments, result, number))
+        messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
+    run.messages += messages
+    return messages
+
+
+def _reason_to_stop(run: Run, box: Toolbox, number: int, max_rounds: int) -> StopReason | None:
+    """Say why this round must be the last, if it must."""
+    newest = [call for call in run.calls if call.round == number - 1]
+    earlier = run.calls[: len(run.calls) - len(newest)]
+    if newest and earlier and _is_repeat(newest, earlier, box):
+        return "repeated"
+    return "max_rounds" if number > max_rounds else None
+
+
+def _is_repeat(newest: list[Call], earlier: list[Call], box: Toolbox) -> bool:
+    """Say whether these calls only gave results that the model already had."""
+
+    def only_read(call: Call) -> bool:
+        return not (box._guards(call.name) or _failed(call))
+
+    if all(map(only_read, newest)):  # it is fair to look again after a write or an error
+        earlier = list(itertools.takewhile(only_read, reversed(earlier)))
+    known = [(call.name, call.arguments, call.result) for call in earlier]
+    return all((call.name, call.arguments, call.result) in known for call in newest)
+
+
+def _merge_repeated_writes(jobs: dict[str, _Job], earlier: list[Call], box: Toolbox) -> None:
+    """A model that asks for the same write twice wants it done once. Each call gets the result."""
+
+    def key(call: Call | _Job) -> str:
+        return json.dumps([call.name, call.arguments], sort_keys=True)
+
+    writes: dict[str, _Job] = {}
+    for call_id, job in jobs.items():
+        if job.guarded:
+            jobs[call_id] = writes.setdefault(key(job), job)
+    just_now = [call for call in earlier if call.round == earlier[-1].round]
+    done = {key(call): call for call in just_now if box._guards(call.name) and not _failed(call)}
+    for each, job in writes.items():
+        if done.keys() == writes.keys():  # after another write, the same one could matter again
+            job.result = done[each].result
+        if job.result or list(jobs.values()).count(job) > 1:
+            notice = f"The model repeated a call to {job.name}. It counts only once."
+            logging.getLogger("agentlab").warning(notice)
+
+
+def _failed(call: Call) -> bool:
+    return call.result.startswith('{"error"')
+
+
+@contextmanager
+def _new_run(start: str | Sequence[Message]) -> Iterator[Run]:
+    """Give a Run to fill in, and attach it to any exception that ends it."""
+    run = Run([{"role": "user", "content": start}] if isinstance(start, str) else list(start))
+    try:
+        yield run
+    except BaseException as error:
+        if isinstance(error, Fault) and error.bad_call and run.stop_reason != "answered":
+            return  # it called a tool in the last round, and the server made an error of that
+        run.stop_reason = "error" if isinstance(error, Exception) else "interrupted"
+        error.run = run  # type: ignore[attr-defined]
+        raise
+
+
+def _toolbox(tools: Tools) -> Toolbox:
+    if isinstance(tools, ModuleType):  # so that `act(question, tools)` works with agentlab.tools
+        tools = tools.TOOLBOX
+    return tools if isinstance(tools, Toolbox) else Toolbox(tools or ())
+
+
+# The same loop again, for module 09. One test suite holds the two together.
 
 
 async def aact(
@@ -55,117 +232,51 @@ async def aact(
     on_text: Callable[[str], object] | None = None,
     thinking: Thinking | None = None,
     tool_timeout: float | None = 60,
+    parallel: bool = True,
     **options: Unpack[Options],
 ) -> Run:
-    """Like `act`, but other tasks can run while it waits."""
-
-    async def awaiting(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        return await concurrency.settled(function(*args, **kwargs))
-
-    loop = _Loop(
-        _toolbox(tools), approve, on_message, tool_timeout, llm.achat, pending.arun_all, awaiting
-    )
-    options_for_chat = {"on_text": on_text, "thinking": thinking, **options}
-    return await loop.run(prompt_or_messages, max_rounds, options_for_chat)
-
-
-@dataclass
-class _Loop:
-    """There is one loop. `act` and `aact` differ only in the last three things they give it."""
-
-    box: Toolbox
-    approve: Approve | None
-    on_message: Callable[[Message], object] | None
-    tool_timeout: float | None
-    chat: Callable[..., Any]
-    run_all: Callable[..., Any]
-    do: Callable[..., Awaitable[Any]]  # calls a function, and waits for it
-
-    async def run(
-        self, start: str | Sequence[Message], rounds: int, options: dict[str, Any]
-    ) -> Run:
-        run = Run([{"role": "user", "content": start}] if isinstance(start, str) else list(start))
-        try:
-            run.stop_reason = await self._rounds(run, rounds, options)
-        except BaseException as error:
-            run.stop_reason = "error" if isinstance(error, Exception) else "interrupted"
-            error.run = run  # type: ignore[attr-defined]
-            raise
-        return run
-
-    async def _rounds(self, run: Run, max_rounds: int, options: dict[str, Any]) -> StopReason:
-        reason: StopReason = "max_rounds"
-        seen: set[tuple[str, str, str]] = set()
-        for number in range(1, max_rounds + 1):
-            reply = await self._ask(run, self.box.schemas, options)
-            if not reply.get("tool_calls"):
-                return await self._finish(run, reply, "answered")
-            calls = await self._use_tools(run, reply, self.box, number)
-            options["tool_choice"] = "auto"  # a model that is always forced can never answer
-            learned = {(c.name, str(sorted(c.arguments.items())), c.result) for c in calls}
-            if learned <= seen:  # the same calls gave the same results: it is going in circles
-                reason = "repeated"
+    """Like `act`, but other tasks can run while it waits, and a round's calls run together."""
+    box, show = _toolbox(tools), on_message or (lambda message: None)
+    with _new_run(prompt_or_messages) as run:
+        for number in itertools.count(1):
+            if last := _reason_to_stop(run, box, number, max_rounds):
+                run.stop_reason, box = last, Toolbox()
+            reply = await llm.achat(run.messages, box.schemas, on_text, thinking, **options)
+            jobs = _add_reply(run, reply, box)
+            try:
+                await settled(show(reply))
+                await _ause_tools(jobs, box, approve, tool_timeout, parallel)
+            finally:
+                for message in _add_results(run, jobs, number):
+                    await settled(show(message))
+            if last or not jobs:
+                run.answer = reply["content"] or ""
                 break
-            seen |= learned
-
-        return await self._last_word(run, reason, options)
-
-    async def _last_word(self, run: Run, reason: StopReason, options: dict[str, Any]) -> StopReason:
-        """Ask once more with no tools on offer, so that the model answers from what it has."""
-        if show := options["on_text"]:
-            options["on_text"] = lambda piece: (words := _before_call(piece)) and show(words)
-        reply = await self._ask(run, None, options)
-        if reply.get("tool_calls"):  # it called one all the same, so each call gets an error
-            await self._use_tools(
-                run, reply, Toolbox(), run.calls[-1].round + 1 if run.calls else 1
-            )
-            return reason
-        reply["content"] = _before_call(reply["content"]).rstrip()
-        return await self._finish(run, reply, reason) if reply["content"] else reason
-
-    async def _ask(
-        self, run: Run, schemas: list[Message] | None, options: dict[str, Any]
-    ) -> llm.Reply:
-        reply: llm.Reply = await self.do(self.chat, run.messages, schemas, **options)
-        for name in run.usage:
-            run.usage[name] += reply.usage.get(name) or 0
-        return reply
-
-    async def _finish(self, run: Run, reply: llm.Reply, reason: StopReason) -> StopReason:
-        run.messages.append(reply)
-        run.answer = reply["content"]
-        await self._report(reply)
-        return "cut_off" if reply.finish_reason in ("length", "content_filter") else reason
-
-    async def _use_tools(self, run: Run, reply: Message, box: Toolbox, number: int) -> list[Call]:
-        asked = {call["id"]: box._prepare(**call["function"]) for call in reply["tool_calls"]}
-        run.messages.append(reply)
-        try:
-            await self._report(reply)
-            for call in asked.values():  # one at a time: a person may be reading each
-                if call.needs_approval and self.approve:
-                    call.decide(await self.do(self.approve, call.name, call.arguments))
-            await self.do(self.run_all, list(asked.values()), self.tool_timeout)
-        finally:  # even after Ctrl+C, each call needs a result, or no server takes this history
-            for call_id, call in asked.items():
-                result = call.outcome()
-                run.calls.append(Call(call_id, call.name, call.arguments, result, number))
-                run.messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
-            for message in run.messages[-len(asked) :]:
-                await self._report(message)
-        return run.calls[-len(asked) :]
-
-    async def _report(self, message: Message) -> None:
-        if self.on_message:
-            await self.do(self.on_message, message)
+            options["tool_choice"] = "auto"
+    return run
 
 
-def _before_call(text: str) -> str:
-    """A server that was offered no tools looks for no calls, and passes one on as text."""
-    return re.split("<tool_call>|<call>", text)[0]
+async def _ause_tools(
+    jobs: dict[str, _Job],
+    box: Toolbox,
+    approve: Approve | None,
+    timeout: float | None,
+    parallel: bool,
+) -> None:
+    import asyncio  # slow to import, and most lessons never need it
 
+    waiting = [job for job in dict.fromkeys(jobs.values()) if not job.result]
+    for job in waiting:
+        if job.guarded and approve:
+            job.verdict = await settled(approve(job.name, dict(job.arguments)))
 
-def _toolbox(tools: Tools) -> Toolbox:
-    if isinstance(tools, ModuleType):  # so that `act(question, tools)` works with agentlab.tools
-        tools = tools.TOOLBOX
-    return tools if isinstance(tools, Toolbox) else Toolbox(tools or ())
+    async def use(job: _Job, timeout: float | None) -> None:
+        job.started = True
+        as_decided = approve and (lambda name, arguments: job.verdict)
+        job.result = await box.aexecute(job.name, job.arguments, as_decided, timeout=timeout)
+
+    if parallel and len(waiting) > 1:  # sync tools then need a thread each, even with no limit
+        await asyncio.gather(*(use(job, timeout or math.inf) for job in waiting))
+    else:
+        for job in waiting:
+            await use(job, timeout)

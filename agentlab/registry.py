@@ -1,14 +1,15 @@
 """Turn functions into tools, and run the calls that a model asks for."""
 
+import inspect
+import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
-from agentlab import concurrency
 from agentlab.errors import AgentlabError, ToolError
-from agentlab.schema import files
+from agentlab.schema import files, running
+from agentlab.schema.arguments import parse_arguments
 from agentlab.schema.definition import Tool
-from agentlab.schema.pending import Pending
 
 __all__ = ["ToolError", "Toolbox", "discover", "tool"]
 
@@ -52,7 +53,7 @@ class Toolbox:
                 )
             new = function if isinstance(function, Tool) else tool(function)
             try:
-                name = new.schema["function"]["name"]
+                name = new._validator.name  # this derives the schema, and checks it
             except Exception as error:
                 raise AgentlabError(f"{_where(new)} cannot be a tool: {error}") from error
             if name in self._tools:
@@ -67,24 +68,115 @@ class Toolbox:
 
     @property
     def schemas(self) -> list[Schema]:
-        return [each.schema for each in self]
+        return [each.schema for each in self._tools.values()]
 
-    def execute(self, name: str, arguments: Any, approve: Approve | None = None) -> str:
-        """Run one call and return its result as JSON. Any fault is {"error": "..."}."""
-        call = self._prepare(name, arguments)
-        if call.needs_approval and approve:
-            call.decide(concurrency.wait_for(approve(name, call.arguments)))
-        return call.run()
+    def execute(
+        self,
+        name: str,
+        arguments: Any,
+        approve: Approve | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> str:
+        """Run one call and return its result as JSON. Any fault is {"error": "..."}.
 
-    async def aexecute(self, name: str, arguments: Any, approve: Approve | None = None) -> str:
-        """Like `execute`, without blocking the event loop."""
-        call = self._prepare(name, arguments)
-        if call.needs_approval and approve:
-            call.decide(await concurrency.settled(approve(name, call.arguments)))
-        return await call.arun()
+        It never raises for one, because the model can read an error and try something else.
+        """
+        chosen = self._tools.get(name)
+        if chosen is None:
+            return self._no_such_tool(name)
+        try:
+            arguments, values = chosen._validator.check(arguments)  # "15" becomes 15
+        except Exception as error:
+            return self._failed(name, error)
+        if chosen.needs_approval:
+            verdict = approve and running.wait_for(approve(name, arguments))
+            if verdict is not True:  # an approver that returns what was typed must not pass "no"
+                return self._not_approved(name, approve)
+        try:
+            return running.within(timeout, self._call, name, values)
+        except TimeoutError:
+            return self._timed_out(name, timeout)
 
-    def _prepare(self, name: str, arguments: Any) -> Pending:
-        return Pending(name, arguments, self._tools, self._limit)
+    def _call(self, name: str, values: dict[str, Any]) -> str:
+        try:
+            result = self._tools[name].function(**values)
+            return running.encode(name, running.wait_for(result), self._limit)
+        except (Exception, SystemExit) as error:
+            return self._failed(name, error)
+
+    # The same two again, for module 09.
+
+    async def aexecute(
+        self,
+        name: str,
+        arguments: Any,
+        approve: Approve | None = None,
+        *,
+        timeout: float | None = math.inf,
+    ) -> str:
+        """Like `execute`, but a sync tool gets a thread of its own, unless `timeout` is None."""
+        import asyncio  # slow to import, and most lessons never need it
+
+        chosen = self._tools.get(name)
+        if chosen is None:
+            return self._no_such_tool(name)
+        try:
+            arguments, values = chosen._validator.check(arguments)
+        except Exception as error:
+            return self._failed(name, error)
+        if chosen.needs_approval:
+            verdict = approve and await running.settled(approve(name, arguments))
+            if verdict is not True:
+                return self._not_approved(name, approve)
+        try:
+            async with asyncio.timeout(timeout):
+                if timeout is None or inspect.iscoroutinefunction(chosen.function):
+                    return await self._acall(name, values)
+                return await asyncio.wrap_future(running.in_thread(self._call, name, values))
+        except TimeoutError:
+            return self._timed_out(name, timeout)
+
+    async def _acall(self, name: str, values: dict[str, Any]) -> str:
+        try:
+            result = self._tools[name].function(**values)
+            return running.encode(name, await running.settled(result), self._limit)
+        except (Exception, SystemExit) as error:
+            return self._failed(name, error)
+
+    # What the model is told when there is no result.
+
+    def _no_such_tool(self, name: str) -> str:
+        names = ", ".join(self._tools) or "none"
+        return self._error(name, f"There is no tool named {name!r}. The tools are: {names}.")
+
+    def _not_approved(self, name: str, approve: Approve | None) -> str:
+        if approve:
+            return self._error(name, f"{name} did not run: the user refused to approve it.")
+        return self._error(name, f"{name} did not run: it needs approval, and nobody was asked.")
+
+    def _timed_out(self, name: str, seconds: float | None) -> str:
+        problem = f"{name} timed out after {seconds} seconds. It may still take effect."
+        return self._error(name, problem)
+
+    def _failed(self, name: str, error: BaseException) -> str:
+        return self._error(name, running.explain(name, error, self._tools[name].function))
+
+    def _error(self, name: str, problem: str) -> str:
+        return running.encode(name, {"error": problem}, self._limit)
+
+    # What the loop needs to know before it runs a call.
+
+    def _guards(self, name: str) -> bool:
+        return name in self._tools and self._tools[name].needs_approval
+
+    def _preview(self, name: str, arguments: Any) -> tuple[dict[str, Any], bool]:
+        """Return the arguments as `execute` will read them, and whether it will need approval."""
+        try:
+            chosen = self._tools[name]
+            return chosen._validator.check(arguments)[0], chosen.needs_approval
+        except Exception:  # `execute` will say what is wrong
+            return parse_arguments(arguments), False
 
 
 def discover(*folders: str | Path) -> Toolbox:

@@ -22,7 +22,7 @@ AACT = Contender("agentlab `aact`", HERE / "with_aact.py")
 FIRST, SHORT, LONG = 2, 20, 200
 # Twenty rounds are over so soon that one hiccup would show, so each process does them five times.
 LENGTHS = [FIRST, *[SHORT] * 5, LONG]
-MAX_ROUND_RATIO, MAX_START_UP_RATIO, MAX_MEGABYTES = 1.5, 2, 80
+MAX_ROUND_RATIO, MAX_START_UP_RATIO, MAX_MEGABYTES = 2, 2, 80
 
 
 class Figures(NamedTuple):

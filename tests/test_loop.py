@@ -2,13 +2,20 @@ import _thread
 import asyncio
 import itertools
 import json
+import os
+import sqlite3
+import subprocess
+import sys
 import threading
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
 from agentlab import llm, tools
 from agentlab.loop import aact, act
-from agentlab.registry import tool
+from agentlab.registry import ToolError, tool
 from agentlab.servers.loopback import ChatServer, Refusal, chunk
 
 ids = itertools.count()
@@ -59,7 +66,9 @@ def model(monkeypatch):
         requests.append(request)
         if not replies:
             raise Refusal("out of replies")
-        return replies.pop(0)
+        if isinstance(reply := replies.pop(0), Refusal):
+            raise reply
+        return reply
 
     with ChatServer("scripted", respond) as server:
         monkeypatch.setenv("AGENTLAB_BASE_URL", server.base_url)
@@ -103,15 +112,31 @@ def test_a_call_in_that_last_reply_is_not_run(model, go):
 
 @pytest.mark.parametrize("words", ["", "So far, 2."])
 @pytest.mark.parametrize("streamed", [False, True])
-def test_a_call_written_as_text_in_that_last_reply_is_no_answer(model, go, words, streamed):
-    written = '<tool_call>[{"name": "double", "arguments": {"n": 2}}]</tool_call>'
+@pytest.mark.parametrize(
+    "written",
+    ['<tool_call>[{"name": "double", "arguments": {"n": 2}}]</tool_call>', '<call>double {"n": 2}'],
+)
+def test_a_call_written_as_text_in_that_last_reply_is_no_answer(
+    model, go, words, streamed, written
+):
     model(calls(("double", {"n": 1})), says(f"{words}\n{written}"))
     pieces = []
     run = go("Go", [double], max_rounds=1, on_text=pieces.append if streamed else None)
     assert (run.answer, run.stop_reason) == (words, "max_rounds")
     assert "".join(pieces).strip() == (words if streamed else "")
-    assert results(run) == [2]
-    assert "<tool_call>" not in str(run.messages)
+    assert (run.calls[1].name, run.calls[1].arguments) == ("double", {"n": 2})
+    assert results(run) == [2, {"error": ANY}]
+
+
+def test_a_server_that_rejects_that_last_call_does_not_lose_the_run(model, go):
+    rejected = [Refusal("tool_use_failed: Tool choice is none, but model called a tool")] * 4
+    model(calls(("double", {"n": 1})), *rejected)
+    run = go("Go", [double], max_rounds=1)
+    assert (run.answer, run.stop_reason, results(run)) == ("", "max_rounds", [2])
+
+    model(*rejected)  # while tools are on offer, it is a fault like any other
+    with pytest.raises(llm.LLMError):
+        go("Go", [double])
 
 
 def test_going_in_circles_is_noticed(model, go):
@@ -130,6 +155,195 @@ def test_the_same_call_with_a_new_result_is_no_repeat(model, go):
     assert go("Go", [tick]).stop_reason == "answered"
 
 
+@pytest.mark.parametrize("guarded", [True, False])
+@pytest.mark.parametrize("rounds", [[1, 1], [2]], ids=["apart", "together"])
+def test_looking_again_after_a_refused_write_is_no_repeat(model, go, guarded, rounds):
+    @tool(needs_approval=guarded)
+    def write():
+        raise ToolError("It clashes.")
+
+    look, attempt = ("double", {"n": 1}), ("write", {})
+    start = [calls(look), calls(attempt)] if len(rounds) == 2 else [calls(look, attempt)]
+    requests = model(*start, calls(look), says("Done"))
+    assert go("Go", [double, write], approve=lambda *call: False).stop_reason == "answered"
+    assert "tools" in requests[-1]
+
+    model(calls(look), calls(attempt), calls(look), calls(attempt), says("Done"))
+    assert go("Go", [double, write], approve=lambda *call: False).stop_reason == "repeated"
+
+
+@pytest.fixture
+def outbox():
+    """A tool that needs approval, with a list of what it sent and of what was asked."""
+
+    @tool(needs_approval=True)
+    def send(n: int):
+        send.sent.append(n)
+        return len(send.sent)
+
+    send.sent, send.asked = [], []
+    send.approve = lambda name, arguments: send.asked.append(arguments["n"]) or True
+    return send
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_identical_writes_in_one_reply_ask_once_and_run_once(model, go, outbox, parallel):
+    model(calls(*[("send", {"n": n}) for n in (1, "1", 2, 1)]), says("Done"))
+    run = go("Go", [outbox], approve=outbox.approve, parallel=parallel)
+    assert (outbox.asked, sorted(outbox.sent)) == ([1, 2], [1, 2])
+    first, second, _, fourth = results(run)
+    assert first == second == fourth
+
+
+def test_a_write_that_has_just_been_done_is_not_done_again(model, go, outbox):
+    model(calls(("send", {"n": 1})), calls(("send", {"n": 1})), says("Done"))
+    run = go("Go", [outbox], approve=outbox.approve)
+    assert (outbox.asked, outbox.sent, results(run)) == ([1], [1], [1, 1])
+    assert run.stop_reason == "repeated"
+
+
+def test_after_another_write_or_a_refusal_the_same_one_is_asked_for_again(model, go, outbox):
+    model(*(calls(("send", {"n": n})) for n in (1, 2, 1)), says("Done"))
+    go("Go", [outbox], approve=outbox.approve)
+    assert outbox.sent == [1, 2, 1]
+
+    verdicts = [False, True]
+    model(calls(("send", {"n": 3})), calls(("send", {"n": 3})), says("Done"))
+    go("Go", [outbox], approve=lambda *call: verdicts.pop(0))
+    assert outbox.sent[3:] == [3]
+
+
+def test_identical_reads_in_one_reply_each_run(model, go):
+    counter = itertools.count()
+
+    def roll():
+        return next(counter)
+
+    model(calls(("roll", {}), ("roll", {})), says("Done"))
+    assert sorted(results(go("Go", [roll]))) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("loop", "options", "together"),
+    [
+        (act, {}, False),
+        (act, {"parallel": True}, True),
+        (act, {"parallel": True, "tool_timeout": None}, True),
+        (aact, {}, True),
+        (aact, {"tool_timeout": None}, True),
+        (aact, {"parallel": False}, False),
+    ],
+)
+def test_parallel_chooses_whether_a_call_waits_for_the_one_before(model, loop, options, together):
+    shown = threading.Event()
+
+    def add():
+        return shown.wait(20 if together else 0.1)
+
+    def show():
+        shown.set()
+
+    model(calls(("add", {}), ("show", {})), says("Done"))
+    run = loop("Go", [add, show], **options)
+    assert results(asyncio.run(run) if loop is aact else run)[0] is together
+
+
+def test_each_call_has_its_own_time_limit(model, go):
+    release = threading.Event()
+
+    def hang():
+        release.wait(30)
+
+    model(calls(("hang", {}), ("double", {"n": 1})), says("Done"))
+    run = go("Go", [hang, double], tool_timeout=0.5, parallel=False)
+    release.set()
+    assert results(run) == [{"error": ANY}, 2]
+
+
+@pytest.mark.parametrize("kind", ["sync", "async"])
+def test_with_no_time_limit_a_tool_runs_on_the_callers_thread(model, go, kind):
+    with closing(sqlite3.connect(":memory:")) as database:
+
+        def query():
+            return database.execute("SELECT 1, 2")  # a cursor, which is read as it is encoded
+
+        async def aquery():
+            return query()
+
+        chosen = query if kind == "sync" else aquery
+        model(calls((chosen.__name__, {})), says("Done"))
+        assert results(go("Go", [chosen], tool_timeout=None)) == [[[1, 2]]]
+
+
+def test_a_tool_that_raises_shows_its_author_the_file_and_line(model, go, caplog, monkeypatch):
+    monkeypatch.setattr("agentlab.schema.running.log.propagate", True)
+
+    def first():
+        return next(iter([]))  # asyncio cannot pass on a StopIteration
+
+    def parse():
+        return json.loads("{")
+
+    model(calls(("first", {}), ("parse", {})), says("Done"))
+    errors = [each["error"] for each in results(go("Go", [first, parse]))]
+    assert "StopIteration" in errors[0]
+    assert "JSONDecodeError" in errors[1]
+    assert __file__ not in str(errors)
+    for each in (first, parse):
+        assert f"{__file__}:{each.__code__.co_firstlineno + 1}" in caplog.text
+
+
+def test_tools_run_where_no_thread_can_start(model, monkeypatch):
+    model(says("Hello"), calls(("double", {"n": 1}), ("double", {"n": 2})), says("Done"))
+    act("Connect first, as the server needs a thread for that.", [])
+
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert results(act("Go", [double], parallel=True)) == [2, 4]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs os.fork")
+def test_tools_run_after_a_fork(model):
+    model(*[calls(("abs", {})), says("Done")] * 2)
+    program = """
+import os
+from agentlab.loop import act
+def abs(): return os.getpid()
+act("Go", [abs])
+if os.fork() == 0:
+    print(act("Go", [abs], tool_timeout=10).calls[0].result == str(os.getpid()), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.strip() == "True", done.stderr
+
+
+def test_one_question_enters_few_functions(model):
+    """A learner who follows one question through the package has this much to read."""
+    package, entered = Path(llm.__file__).parent, set()
+
+    def note(frame, event, argument):
+        code = frame.f_code
+        if event == "call" and code.co_name[0] != "<" and package in Path(code.co_filename).parents:
+            entered.add((code.co_filename, code.co_qualname))
+
+    model(*[calls(("get_session", {"session_id": "S03"})), says("Nadia Fernwick")] * 2)
+    act("Who speaks in S03?", tools)
+    sys.setprofile(note)
+    threading.setprofile(note)  # for the tool's thread. The server's has started already.
+    try:
+        act("Who speaks in S03?", tools)
+    finally:
+        sys.setprofile(None)
+        threading.setprofile(None)
+    assert (tools.__file__, "get_session") in entered
+    assert len(entered) <= 50, sorted(entered)
+    assert len({file for file, _ in entered}) <= 14, sorted(entered)
+
+
 def test_calls_run_together_and_results_keep_their_order(model, go):
     second_has_run = threading.Event()
 
@@ -141,7 +355,7 @@ def test_calls_run_together_and_results_keep_their_order(model, go):
         return "second"
 
     model(calls(("first", {}), ("second", {})), says("Done"))
-    assert results(go("Go", [first, second])) == [True, "second"]
+    assert results(go("Go", [first, second], parallel=True)) == [True, "second"]
 
 
 def test_a_tool_that_hangs_gives_an_error_result(model, go):

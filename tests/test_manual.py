@@ -16,7 +16,7 @@ from agentlab import app, cli, loop, registry, settings, templates
 from agentlab.classroom.room import protocol
 from agentlab.course import runner, scripted
 from agentlab.servers.practice.script import find
-from agentlab.wire import exchange, text
+from agentlab.wire import response, retries, text
 from scripts import lessons
 from tests import transcripts
 
@@ -225,7 +225,7 @@ def test_the_stated_limits_are_the_codes():
         *(default(runner.check, "timeout"), runner.MEMORY_MB, scripted._MAX_REQUESTS),
         *(default(loop.act, "max_rounds"), default(loop.act, "tool_timeout")),
         default(registry.Toolbox, "max_result_chars"),
-        *(exchange._MAX_RETRIES, exchange._MAX_REPLY_BYTES, text.MAX_CALLS, templates.MAX_SIZE),
+        *(retries.MAX_RETRIES, response.MAX_BYTES, text.MAX_CALLS, templates.MAX_SIZE),
         *(app.MAX_BYTES, protocol.MAX_LEARNERS, protocol.MAX_NAME),
     ]
     assert stated == [f"{int(limit):,}" for limit in real]

@@ -1,6 +1,10 @@
 import asyncio
 import datetime
+import itertools
 import json
+import math
+from collections import deque
+from types import MappingProxyType
 from typing import Annotated, Literal
 
 import pytest
@@ -10,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from agentlab.errors import AgentlabError
 from agentlab.registry import Toolbox, ToolError, discover, tool
-from agentlab.schema.convert import UNPARSED
+from agentlab.schema.arguments import UNPARSED
 
 
 class Seat(BaseModel):
@@ -281,3 +285,44 @@ def test_a_bad_file_is_a_visible_error(tmp_path, source, words):
     (tmp_path / "other.py").write_text(source)
     with pytest.raises(AgentlabError, match=words):
         discover(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ({"a": 1}.keys(), ["a"]),
+        ({"a": 1}.items(), [["a", 1]]),
+        (range(3), [0, 1, 2]),
+        ((n for n in (1, 2)), [1, 2]),
+        (deque([1]), [1]),
+        (MappingProxyType({"a": {1}}), {"a": [1]}),
+        ({"mean": math.nan, "most": [math.inf]}, {"mean": None, "most": [None]}),
+        ({datetime.date(2030, 1, 2): range(1)}, {"2030-01-02": [0]}),
+        ([(n for n in (1, 2)), math.nan], [[1, 2], None]),
+    ],
+)
+def test_ordinary_python_values_are_results(value, expected):
+    def give():
+        return value
+
+    assert result("give", {}, Toolbox([give])) == expected
+
+
+@pytest.mark.parametrize(
+    "value", [range(10**12), itertools.count(), (n for n in itertools.count())]
+)
+def test_an_endless_result_is_cut_and_its_author_is_told(value, caplog, monkeypatch):
+    monkeypatch.setattr("agentlab.schema.running.log.propagate", True)
+
+    def give():
+        return {"numbers": value}
+
+    assert "truncated" in result("give", {}, Toolbox([give], max_result_chars=200))
+    assert "max_result_chars" in caplog.text
+
+
+def test_a_result_that_json_cannot_hold_is_an_error_that_names_its_type():
+    def give():
+        return {"it": object()}
+
+    assert "object" in result("give", {}, Toolbox([give]))["error"]

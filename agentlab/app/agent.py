@@ -45,6 +45,7 @@ async def answer(
             approve=None,  # nobody is there to ask, so a tool that needs approval never runs
             on_message=steps.add,
             on_text=steps.write if question.stream else None,
+            parallel=False,  # a look at the agenda must come after the change to it
             thinking=mode.thinking,
             provider=provider,
             temperature=question.temperature,

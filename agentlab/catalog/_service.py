@@ -31,15 +31,14 @@ class Service:
         """Send one request, and return what `read` makes of the JSON that comes back."""
         import httpx  # slow to import, and most questions never need it
 
-        from agentlab.wire import clients
-        from agentlab.wire.server import Server
+        from agentlab.wire.server import Server, client_for
 
         url = self.url
         try:
             parts = httpx.URL(url)
             if parts.scheme not in ("http", "https") or not parts.host or parts.query:
                 raise ValueError
-            client = clients.client_for(Server("custom", url, model=""))
+            client = client_for(Server("custom", url, model=""))
             response = client.get(url, params=query, headers=_HEADERS, timeout=_TIMEOUT)
         except (ValueError, httpx.InvalidURL):
             raise self._fault(

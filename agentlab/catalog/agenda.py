@@ -78,7 +78,7 @@ def _line(session: Session) -> str:
 def _editing() -> Iterator[list[str]]:
     """Lend out the agenda's ids, and save them if they were changed.
 
-    A round's calls run at the same time. Without the lock, two could read the same agenda,
+    Two calls may run at the same time. Without the lock, both could read the same agenda,
     each see no clash, and each save over the other.
     """
     from filelock import FileLock  # slow to import, and listing the tools does not need it

@@ -17,7 +17,7 @@ class Turn:
 
     def __init__(self, board: chess.Board, book: Book | None = None) -> None:
         self.move: chess.Move | None = None
-        self.lock = threading.Lock()  # a round's calls run at the same time, in threads
+        self.lock = threading.Lock()  # with parallel=True, a round's calls run at the same time
         self._board = board.copy()
         self._book = book or load_book()
 

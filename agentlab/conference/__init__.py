@@ -2,14 +2,16 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from agentlab import settings
-from agentlab.conference.search import key, plain
+from agentlab.conference.search import key
 from agentlab.errors import AgentlabError
 
 DAYS = ("Day 1", "Day 2")
@@ -63,12 +65,23 @@ def load() -> Conference:
     folder = settings.workshop_root() / "data"
     if not (folder / "sessions.json").exists():
         folder = settings.course_source() / "data"
-    sessions_file, speakers_file, venue_file = (
-        folder / f"{name}.json" for name in ("sessions", "speakers", "venue")
-    )
-    sessions: list[Session] = _read(sessions_file, list[Session])
-    speakers: list[Speaker] = _read(speakers_file, list[Speaker])
-    venue: dict[str, str] = _read(venue_file, dict[str, str])
+    paths = [folder / f"{name}.json" for name in ("sessions", "speakers", "venue")]
+    try:
+        files = [(path, path.read_bytes()) for path in paths]
+    except OSError as error:
+        raise AgentlabError(
+            f"{error.filename} cannot be read: {error.strerror}. "
+            "Restore it from the workshop's data folder."
+        ) from None
+    return deepcopy(_checked(*files))  # a copy, which the caller is free to change
+
+
+@lru_cache(maxsize=1)  # every tool call loads the files, and they seldom change
+def _checked(*files: tuple[Path, bytes]) -> Conference:
+    sessions_file, speakers_file, venue_file = (path for path, _ in files)
+    sessions: list[Session] = _read(*files[0], list[Session])
+    speakers: list[Speaker] = _read(*files[1], list[Speaker])
+    venue: dict[str, str] = _read(*files[2], dict[str, str])
     _check_unique(sessions_file, "field 'id'", (session.id for session in sessions))
     _check_unique(speakers_file, "field 'name'", (speaker.name for speaker in speakers))
     _check_unique(venue_file, "the topic", venue)
@@ -87,7 +100,8 @@ def load() -> Conference:
 
 def tidy_id(text: str) -> str:
     """Turn "s3", " 03 " or "Session 3" into "S03". Other text comes back as it was."""
-    found = re.fullmatch(r"(?:session ?)?(?:s ?)?([0-9]{1,6})", plain(text))
+    words = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", text)).strip().lower()
+    found = re.fullmatch(r"(?:session ?)?(?:s ?)?([0-9]{1,6})", words)
     return f"S{int(found[1]):02}" if found else text
 
 
@@ -107,10 +121,10 @@ def _tidy_time(text: str) -> str:
     raise ValueError(f"field 'time' is {text!r}. Give a start and a later end, as in 13:30-14:15")
 
 
-def _read(path: Path, shape: Any) -> Any:
-    from pydantic import ValidationError  # slow to import, so wait until a tool is called
+def _read(path: Path, content: bytes, shape: Any) -> Any:
+    from pydantic import TypeAdapter, ValidationError  # slow to import, so wait for a tool call
 
-    document = _read_json(path)
+    document = _read_json(path, content)
     if not isinstance(document, dict) or not {"version", path.stem} <= document.keys():
         raise AgentlabError(
             f'{path} must have the form {{"version": {_VERSION}, "{path.stem}": ...}}. '
@@ -125,12 +139,13 @@ def _read(path: Path, shape: Any) -> Any:
     if not entries:
         raise AgentlabError(f"{path}: field {path.stem!r} is empty. Add at least one entry.")
     try:
-        return _checker(shape).validate_python(entries)
+        checker = TypeAdapter(shape, config={"str_strip_whitespace": True, "str_min_length": 1})
+        return checker.validate_python(entries)
     except ValidationError as error:
         raise AgentlabError(_explain(path, entries, error.errors()[0])) from None
 
 
-def _read_json(path: Path) -> Any:
+def _read_json(path: Path, content: bytes) -> Any:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         # json would keep the last of two equal keys and silently drop the first.
         seen: dict[str, Any] = {}
@@ -144,21 +159,12 @@ def _read_json(path: Path) -> Any:
         return seen
 
     try:
-        return json.loads(path.read_text(encoding="utf-8-sig"), object_pairs_hook=without_repeats)
-    except OSError as error:
-        problem = f"cannot be read: {error.strerror}. Restore it from the workshop's data folder"
+        return json.loads(content.decode("utf-8-sig"), object_pairs_hook=without_repeats)
     except UnicodeDecodeError:
         problem = "is not saved as UTF-8. Open it in your editor and save it with that encoding"
     except (ValueError, RecursionError) as error:
         problem = f"is not valid JSON ({error}). Check the commas, quotes and brackets there"
     raise AgentlabError(f"{path} {problem}.")
-
-
-@lru_cache
-def _checker(shape: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(shape, config={"str_strip_whitespace": True, "str_min_length": 1})
 
 
 def _explain(path: Path, entries: Any, fault: Any) -> str:

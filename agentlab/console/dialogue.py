@@ -50,13 +50,13 @@ def converse(answer: Callable[[str], Any], question: str = "") -> int:
 def _ask(answer: Callable[[str], Any], question: str) -> bool:
     import httpx
 
-    from agentlab import concurrency, llm
+    from agentlab import llm
+    from agentlab.schema.running import wait_for
     from agentlab.wire import faults
 
     screen.new_question()
     try:
-        reply = answer(question)
-        reply = concurrency.wait_for(reply)
+        reply = wait_for(answer(question))
     except NotImplementedError as fault:
         frame = traceback.extract_tb(fault.__traceback__)[-1]
         _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)

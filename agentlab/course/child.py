@@ -18,12 +18,13 @@ from typing import Any, NoReturn
 import dotenv
 import httpx
 
-from agentlab import concurrency, extras, pyfile
+from agentlab import extras, pyfile
 from agentlab.course import endless
 from agentlab.course.checkpoint import Check
 from agentlab.course.hints import NotYet
 from agentlab.course.scripted import ScriptedModel
 from agentlab.errors import AgentlabError
+from agentlab.schema.running import wait_for
 from agentlab.servers.chat import Request
 from agentlab.servers.loopback import ChatServer
 
@@ -56,7 +57,7 @@ class Attempt:
         sys.stdin = _NoKeyboard()
         hint, line = None, None
         try:
-            concurrency.wait_for(self.check.function(self._load(), self.model))
+            wait_for(self.check.function(self._load(), self.model))
         except BaseException as error:
             line = pyfile.line_of(error, self.path)
             hint = _explain(error, self.check.todo, in_their_code=line is not None)

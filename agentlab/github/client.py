@@ -9,8 +9,7 @@ import httpx
 
 from agentlab.errors import ToolError
 from agentlab.github import faults
-from agentlab.wire.clients import client_for
-from agentlab.wire.server import Server, hide_key
+from agentlab.wire.server import Server, client_for, hide_key
 
 Json = dict[str, Any]
 

@@ -12,7 +12,7 @@ from mcp import types
 
 from agentlab.errors import AgentlabError, ToolError
 from agentlab.registry import Schema, Toolbox, tool
-from agentlab.schema.convert import parse_json
+from agentlab.schema.arguments import parse_json
 
 Function = Callable[..., Any]
 

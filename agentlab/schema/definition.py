@@ -7,7 +7,7 @@ from functools import cached_property, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from agentlab.schema import derive
-from agentlab.schema.validate import Validator
+from agentlab.schema.arguments import Validator
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,19 +29,14 @@ class Tool(Generic[P, R]):
         """Let `@tool` stand on a method: `agenda.add` is then a tool without `self`."""
         return Tool(self.function.__get__(instance, owner), self._explicit, self.needs_approval)
 
-    @property
+    @cached_property
     def schema(self) -> dict[str, Any]:
-        return self._parts[0]
-
-    @property
-    def _validator(self) -> Validator:
-        return self._parts[1]
+        return derive.describe(self.function) if self._explicit is None else self._explicit
 
     @cached_property
-    def _parts(self) -> tuple[dict[str, Any], Validator]:
-        schema = derive.describe(self.function) if self._explicit is None else self._explicit
-        described = schema.get("function")
-        if schema.get("type") != "function" or not isinstance(described, dict):
+    def _validator(self) -> Validator:
+        described = self.schema.get("function")
+        if self.schema.get("type") != "function" or not isinstance(described, dict):
             raise ValueError('its schema must look like {"type": "function", "function": {...}}')
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", described.get("name") or ""):
             raise ValueError("its name must be 1 to 64 letters, digits, _ or -")
@@ -50,4 +45,4 @@ class Tool(Generic[P, R]):
         offered = parameters.get("properties", {})
         signature.bind(**offered)  # fails if the schema and the function have drifted apart
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-        return schema, Validator(parameters, derive.hints_of(self.function), takes_any)
+        return Validator(described["name"], parameters, derive.hints_of(self.function), takes_any)

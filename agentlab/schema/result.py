@@ -1,33 +1,52 @@
-"""Write a tool's result as the JSON text that goes back to the model."""
+"""Mend a tool's result that is too long, or that JSON cannot hold as it is."""
 
 import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 
-def encode(value: Any, limit: int) -> str:
-    """Return `value` as JSON of at most `limit` characters, which says so if it was cut."""
-    text = _ENCODER.encode(value)
-    if len(text) <= limit:
-        return text
-    note = f"Cut short: the result had {len(text)} characters. Ask for less."
-    key, whole = ("error", value["error"]) if _is_error(value) else ("start", text)
-    keep = limit
-    while True:  # escaping makes text longer, by an amount that depends on the text
-        cut = json.dumps({"truncated": note, key: whole[:keep]}, ensure_ascii=False)
-        if len(cut) <= limit or keep == 0:
-            return cut
-        keep = min(keep - 1, keep * limit // len(cut))
+def plain(value: Any, limit: int) -> Any:
+    """Turn a date, set, range, dataclass or model into what JSON can hold, and NaN into null.
 
-
-def _is_error(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("error"), str)
-
-
-def _jsonable(value: Any) -> Any:
-    """Turn a date, set, dataclass or model into what JSON can hold."""
+    A generator or a range is read for `limit` items at most, as it may have no end.
+    """
     from pydantic_core import to_jsonable_python  # slow to import, and often not needed
 
-    return to_jsonable_python(value)
+    def unknown(other: Any) -> Any:
+        if hasattr(other, "tolist"):  # numpy's arrays and numbers
+            return other.tolist()
+        if isinstance(other, Iterable):
+            return dict(other) if isinstance(other, Mapping) else list(islice(other, limit))
+        raise TypeError(f"JSON cannot hold the {type(other).__name__} in its result")
+
+    def as_key(key: Any) -> Any:
+        key = plain(key, limit)
+        return json.dumps(key) if isinstance(key, list | dict) else key
+
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case str() | int() | float() | None:
+            return value
+        case dict():
+            return {as_key(key): plain(item, limit) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item, limit) for item in value]
+        case Iterator():
+            return [plain(item, limit) for item in islice(value, limit)]
+    return plain(to_jsonable_python(value, fallback=unknown), limit)
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonable)
+def cut(value: Any, text: str, limit: int) -> str:
+    """Return JSON of at most `limit` characters, with the start of `text` and a note."""
+    note = f"Cut short: the result had {len(text)} characters. Ask for less."
+    failed = isinstance(value, dict) and isinstance(value.get("error"), str)
+    key, whole = ("error", value["error"]) if failed else ("start", text)
+    keep = limit
+    while True:  # escaping makes text longer, by an amount that depends on the text
+        short = json.dumps({"truncated": note, key: whole[:keep]}, ensure_ascii=False)
+        if len(short) <= limit or keep == 0:
+            return short
+        keep = min(keep - 1, keep * limit // len(short))

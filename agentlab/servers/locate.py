@@ -1,5 +1,7 @@
 """Find the server that the settings name, and start it if it is one of ours."""
 
+from functools import cache
+
 from agentlab.errors import LLMError
 from agentlab.settings import Settings
 from agentlab.wire import models, server
@@ -11,11 +13,7 @@ from agentlab.wire.server import Server
 
 def locate(config: Settings) -> Server:
     if config.provider == "practice":
-        from agentlab.servers import practice
-
-        scripted = practice.serve()
-        about = "the practice model (scripted: it is not a language model)"
-        return Server("practice", scripted.base_url, scripted.model, description=about)
+        return _practice()
     if config.provider == "builtin":
         from agentlab.servers import builtin
 
@@ -29,7 +27,8 @@ def locate(config: Settings) -> Server:
         _refuse_address(config)
         loaded = huggingface.ensure_running(config.model)
         return Server("transformers", loaded.base_url, loaded.model, description=loaded.label)
-    return models.resolve(server.from_settings(config))
+    named = server.from_settings(config)
+    return models.resolved.get(named) or models.resolve(named)
 
 
 def health(config: Settings) -> Health:
@@ -44,6 +43,15 @@ def health(config: Settings) -> Health:
         _refuse_address(config)
         return huggingface.health(config.model)
     return models.health(server.from_settings(config))
+
+
+@cache
+def _practice() -> Server:
+    from agentlab.servers import practice
+
+    scripted = practice.serve()
+    about = "the practice model (scripted: it is not a language model)"
+    return Server("practice", scripted.base_url, scripted.model, description=about)
 
 
 def _builtin_health(config: Settings) -> Health:

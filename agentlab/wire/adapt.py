@@ -1,14 +1,14 @@
 """When a model refuses an optional field, change the request so that it can go through.
 
-No table can know every model. A change that works is announced, and kept until the program ends.
+No table can know every model. A change is announced, and kept until the program ends.
 """
 
 import re
 
 from agentlab.wire.faults import Fault
 from agentlab.wire.providers import Json
-from agentlab.wire.request import say_once
 from agentlab.wire.server import Server
+from agentlab.wire.trace import log
 
 # Each optional field, with the words that a server uses when it refuses it.
 _OPTIONAL = {
@@ -22,40 +22,38 @@ _OPTIONAL = {
 }
 _NO_EFFORT_WITH_TOOLS, _NEWER_LENGTH_FIELD = "no effort with tools", "newer length field"
 
-_learned: dict[tuple[str, str], set[str]] = {}
+learned: dict[tuple[str, str], set[str]] = {}  # for each address and model
 
 
-class Adapter:
-    """Adapts one request. A change is only a guess until `keep` says that it worked."""
+def apply(lessons: set[str], body: Json) -> None:
+    """Change a body to suit what a server and its model have taught us."""
+    for field in [field for field, value in body.items() if _lesson(field, value) in lessons]:
+        del body[field]
+    if _NO_EFFORT_WITH_TOOLS in lessons and "tools" in body:
+        body["reasoning_effort"] = "none"
+    if _NEWER_LENGTH_FIELD in lessons and "max_tokens" in body:
+        body["max_completion_tokens"] = body.pop("max_tokens")
 
-    def __init__(self, server: Server, wanted: Json) -> None:
-        self._server, self._wanted = server, wanted
-        self._lessons = set(_learned.get((server.base_url, server.model), ()))
-        self._notices: list[str] = []
 
-    def body(self) -> Json:
-        """Return the body to send, given what this server and model have taught us so far."""
-        body = {f: v for f, v in self._wanted.items() if _lesson(f, v) not in self._lessons}
-        if _NO_EFFORT_WITH_TOOLS in self._lessons and "tools" in body:
-            body["reasoning_effort"] = "none"
-        if _NEWER_LENGTH_FIELD in self._lessons and "max_tokens" in body:
-            body["max_completion_tokens"] = body.pop("max_tokens")
-        return body
+def learn(server: Server, body: Json, fault: Fault) -> str | None:
+    """Change the body to suit a refusal. Return the lesson, or None if nothing could change."""
+    if fault.status not in (400, 422) or not (found := _read_refusal(body, fault.words.lower())):
+        return None
+    lesson, change = found
+    known, refused = learned.setdefault((server.base_url, server.model), set()), dict(body)
+    apply(known | {lesson}, body)
+    if body == refused:
+        return None
+    if lesson not in known:
+        known.add(lesson)
+        log.warning(
+            f"{server.model} {change}, so the request was changed to suit. It said: {fault.words}"
+        )
+    return lesson
 
-    def learn(self, fault: Fault) -> bool:
-        """Take note of a refusal. Return True if there is now a different body to try."""
-        sent = self.body()
-        if fault.status in (400, 422) and (found := _read_refusal(sent, fault.words.lower())):
-            lesson, change = found
-            self._lessons.add(lesson)
-            notice = f"{self._server.model} {change}, so the request was changed to suit."
-            self._notices.append(f"{notice} It said: {fault.words}")
-        return self.body() != sent
 
-    def keep(self) -> None:
-        for notice in self._notices:
-            _learned[self._server.base_url, self._server.model] = self._lessons
-            say_once(notice)
+def forget(server: Server, lessons: set[str]) -> None:
+    learned.get((server.base_url, server.model), set()).difference_update(lessons)
 
 
 def _read_refusal(body: Json, words: str) -> tuple[str, str] | None:

@@ -41,6 +41,7 @@ class Fault(LLMError):
     wait: float | None = None  # how long the server asked us to wait
     status = 0
     refused = False  # the key or the account is at fault
+    bad_call = False  # the model wrote a tool call, and the server would not pass it on
     words = ""  # what the server itself said
 
 
@@ -91,7 +92,8 @@ def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     fault = _fault(server, problem, words, transient, source=f"It said (HTTP {status})")
     fault.status = status
     fault.refused = status in (401, 402, 403) or bool(re.search(_KEY, clues, re.IGNORECASE))
-    fault.wait = 0 if "tool_use_failed" in clues else _asked_wait(response.headers, text)
+    fault.bad_call = "tool_use_failed" in clues
+    fault.wait = 0 if fault.bad_call else _asked_wait(response.headers, text)
     return fault
 
 

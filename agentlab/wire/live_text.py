@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from agentlab.wire.text import whole_characters
+from agentlab.schema.arguments import whole_characters
 
 _MARKS = ("<think>", "</think>", "<tool_call>", "<call>", "<function=", "<|")
 _ANY_MARK = re.compile("|".join(map(re.escape, _MARKS)))

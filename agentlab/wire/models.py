@@ -7,13 +7,13 @@ from typing import Literal
 import httpx
 
 from agentlab.errors import LLMError
-from agentlab.wire import clients, faults
+from agentlab.wire import faults
 from agentlab.wire.providers import PROVIDERS
-from agentlab.wire.server import Server
+from agentlab.wire.server import Server, client_for
 
 _NAME_IT = "Set AGENTLAB_MODEL in .env to the model's name."
 
-_resolved: dict[tuple[str, str], str] = {}
+resolved: dict[Server, Server] = {}  # what `resolve` has found, so that it need not be asked again
 
 
 @dataclass(frozen=True)
@@ -23,27 +23,22 @@ class Health:
 
 
 def resolve(server: Server) -> Server:
-    """Return the server with its model's full name. Only local servers are asked, and once."""
-    if not _needs_lookup(server):
-        if not server.model:
-            raise LLMError(_no_deployment(server))
-        return server
-    key = (server.base_url, server.model)
-    if key not in _resolved:
-        try:
-            _resolved[key] = _match(server, list(_listing(server)))
-        except faults.Fault as fault:
-            if not server.model:
-                if (
-                    _keeps_no_list(fault)
-                    and (found := _unlisted(server, fault)).state == "no_model"
-                ):
-                    raise LLMError(found.detail) from None
-                raise
-            if fault.transient or not fault.status:
-                return server  # the chat request will wait for it, or explain what is wrong
-            _resolved[key] = server.model  # this server keeps no list, so trust the name
-    return replace(server, model=_resolved[key])
+    """Return the server with its model's full name. Only local servers are asked."""
+    name = server.model
+    try:
+        if _needs_lookup(server):
+            name = _match(server, list(_listing(server)))
+    except faults.Fault as fault:
+        if not name:
+            if _keeps_no_list(fault) and (found := _unlisted(server, fault)).state == "no_model":
+                raise LLMError(found.detail) from None
+            raise
+        if fault.transient or not fault.status:
+            return server  # the chat request will wait for it, or explain what is wrong
+        # Otherwise this server keeps no list, so trust the name.
+    if not name:
+        raise LLMError(_no_deployment(server))
+    return resolved.setdefault(server, replace(server, model=name))
 
 
 def health(server: Server) -> Health:
@@ -83,7 +78,7 @@ def _keeps_no_list(fault: faults.Fault) -> bool:
 def _unlisted(server: Server, no_list: faults.Fault) -> Health:
     """Knock with an empty request. A chat service rejects it as invalid, and runs no model."""
     try:
-        response = clients.client_for(server).post(
+        response = client_for(server).post(
             f"{server.base_url}/chat/completions", json={}, headers=server.headers, timeout=10
         )
     except httpx.HTTPError as error:
@@ -118,9 +113,7 @@ def _listing(server: Server) -> dict[str, str | None]:
         headers.pop("Authorization", None)
         headers.update({"x-api-key": server.api_key or "", "anthropic-version": "2023-06-01"})
     try:
-        response = clients.client_for(server).get(
-            f"{server.base_url}/models", headers=headers, timeout=10
-        )
+        response = client_for(server).get(f"{server.base_url}/models", headers=headers, timeout=10)
         response.raise_for_status()
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None

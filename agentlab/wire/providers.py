@@ -46,6 +46,9 @@ class Provider:
     forcing: Literal["nothing", "required", "named"] = "named"
     thinking: Switch = field(default_factory=lambda: _TEMPLATE)
     default_thinking: str | None = None
+    # A chat template can end the prompt with <think>. If the server passes the text on as it is,
+    # reasoning then arrives with nothing in front to mark it. `rules_for` works this out.
+    starts_in_thought: bool = False
     # Its own message fields, which it wants back. None: we cannot know, so send any.
     own_fields: tuple[str, ...] | None = ()
     # Changes to this row while it thinks, and for models whose name matches a pattern.
@@ -223,6 +226,7 @@ GRANITE_SAMPLING = {"temperature": 1.0, "top_p": 0.95}
 GRANITE_BUDGETS = {"full": 8192, "low": 4096, "off": 2048}
 
 
+@lru_cache
 def find(name: str) -> Provider:
     if name not in PROVIDERS:
         close = difflib.get_close_matches(name, PROVIDERS, n=1)
@@ -242,4 +246,7 @@ def rules_for(name: str, model: str, thinking: str | None) -> Provider:
     for pattern, changes in row.for_models.items():
         if re.search(pattern, model, re.IGNORECASE):
             row = replace(row, **changes)
+    thinking = thinking or row.default_thinking
+    if row.kind == "local" and thinking != "off" and (thinking or GRANITE.search(model)):
+        row = replace(row, starts_in_thought=True)
     return replace(row, **row.while_thinking) if thinking in ("full", "low") else row

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from agentlab.errors import LLMError
-from agentlab.schema.convert import UNPARSED, parse_arguments
+from agentlab.schema.arguments import UNPARSED, parse_arguments, whole_characters
 from agentlab.wire import text
 
 Json = dict[str, Any]
@@ -50,15 +50,18 @@ def content_parts(content: Any) -> tuple[str, str]:
     return "".join(words), "".join(thoughts)
 
 
-def server_reasoning(message: Json) -> str:
-    """Return the reasoning that the server has already set apart."""
+def words_and_thoughts(message: Json) -> tuple[str, str]:
+    """Return a message's text, and the reasoning that the server has already set apart."""
+    words, thoughts = message.get("content"), ""
+    if isinstance(words, list):
+        words, thoughts = content_parts(words)
     fields = (message.get(name) for name in ("reasoning_content", "reasoning", "_thought"))
-    found = next((value for value in fields if value and isinstance(value, str)), "")
-    return found or content_parts(message.get("content"))[1]
+    apart = next((value for value in fields if value and isinstance(value, str)), "")
+    return words or message.get("refusal") or "", apart or thoughts
 
 
-def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking: bool) -> Reply:
-    """Read a reply's body. `expect_thinking`: the prompt may have ended in an open <think>."""
+def read(body: Json, history: list[Json], offered: text.Offered, in_thought: bool) -> Reply:
+    """Read the reply to `history`. `in_thought`: the prompt may have ended in an open <think>."""
     choice = body["choices"][0]
     raw, finish_reason = choice["message"], choice.get("finish_reason")
     cut_off = finish_reason == "length"
@@ -66,14 +69,14 @@ def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking:
     if not calls and raw.get("function_call"):
         calls = [{"function": raw["function_call"]}]
 
-    thought = server_reasoning(raw)
-    content = content_parts(raw.get("content"))[0] or raw.get("refusal") or ""
-    opened = None
-    if thought:
-        opened = False
-    elif expect_thinking and (cut_off or text.THINK_END.search(content)):
+    content, thought = words_and_thoughts(raw)
+    opened = False if thought else None
+    if in_thought and not thought and (cut_off or text.THINK_END.search(content)):
         opened = True
-    parts = text.split(content, offered, opened)
+    parts = text.Parts(answer=content.strip())
+    if opened or text.MAY_HOLD_MORE.search(content):
+        after_results = bool(history) and history[-1].get("role") == "tool"
+        parts = text.split(content, offered, opened, after_results)
     if calls:  # a server may leave the text of the calls that it read; they must not run twice
         names = [None, *((call.get("function") or {}).get("name") for call in calls)]
         parts.calls = [call for call in parts.calls if call["name"] not in names]
@@ -90,7 +93,7 @@ def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking:
         role="assistant", content=parts.answer or ("" if raw.get("content") == "" else None)
     )
     if calls:
-        reply["tool_calls"] = _tidy_calls(calls, offered, used_ids)
+        reply["tool_calls"] = _tidy_calls(calls, offered, history)
     reply |= {k: v for k, v in raw.items() if k not in _NOT_COPIED and v not in (None, [])}
     reply.finish_reason, reply.raw = finish_reason, raw
     reply.usage = body.get("usage") or {}
@@ -106,7 +109,8 @@ def read(body: Json, offered: text.Offered, used_ids: set[str], expect_thinking:
     return reply
 
 
-def _tidy_calls(calls: list[Json], offered: text.Offered, used_ids: set[str]) -> list[Json]:
+def _tidy_calls(calls: list[Json], offered: text.Offered, history: list[Json]) -> list[Json]:
+    used_ids = {used for each in history if isinstance(used := each.get("tool_call_id"), str)}
     taken = used_ids | {call.get("id") for call in calls}
     spare_ids = (new for n in itertools.count(1) if (new := f"call{n:05}") not in taken)
     tidy, seen = [], set(used_ids)
@@ -119,9 +123,10 @@ def _tidy_calls(calls: list[Json], offered: text.Offered, used_ids: set[str]) ->
         arguments = parse_arguments(
             arguments if isinstance(arguments, str) else json.dumps(arguments)
         )
+        name = str(function.get("name") or "")
         function = {
-            "name": _valid_name(str(function.get("name") or ""), offered),
-            "arguments": text.whole_characters(json.dumps(arguments, ensure_ascii=False)),
+            "name": name if name in offered else _valid_name(name, offered),
+            "arguments": whole_characters(json.dumps(arguments, ensure_ascii=False)),
         }
         own = {
             k: v

@@ -1,29 +1,41 @@
 """Write the body of a request, with only what this provider accepts."""
 
-import logging
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
 
+from agentlab import settings
 from agentlab.errors import LLMError
-from agentlab.settings import Settings
-from agentlab.wire import providers
+from agentlab.settings import Options, Settings, Thinking
+from agentlab.wire import adapt, providers
 from agentlab.wire.providers import Json, Provider
 from agentlab.wire.server import Server
+from agentlab.wire.trace import log
 
 _MESSAGE_FIELDS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
 _CALL_FIELDS = frozenset({"id", "type", "function"})
 
 
-def thinking_level(server: Server, config: Settings) -> str | None:
-    return config.thinking or providers.PROVIDERS[server.provider].default_thinking
+def settings_for(messages: Sequence[Json], thinking: Thinking | None, options: Options) -> Settings:
+    """Return the settings for one request. A tool_choice from .env forces only a first step."""
+    config = settings.load(thinking, **options)
+    match messages:
+        case [*_, {"role": "tool"}] if not options.get("tool_choice"):
+            if config.tool_choice not in (None, "none"):  # or the model could never answer
+                return replace(config, tool_choice=None)
+    return config
 
 
 def build(
-    server: Server, config: Settings, messages: Sequence[Json], tools: Sequence[Json], stream: bool
+    server: Server,
+    config: Settings,
+    messages: Sequence[Json],
+    tools: Sequence[Json] | None,
+    stream: bool,
 ) -> Json:
-    thinking = thinking_level(server, config)
-    rules = providers.rules_for(server.provider, server.model, thinking)
+    rules = providers.rules_for(server.provider, server.model, config.thinking)
+    thinking = config.thinking or rules.default_thinking
     body: Json = {"model": server.model, "messages": _history(messages, server, rules)}
     if stream:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
@@ -43,7 +55,18 @@ def build(
             body[name] = value
         elif value is not None:
             say_once(f"{server.model} takes no {name} here, so it is left out.")
-    return body | _tools(tools, config.tool_choice, rules)
+    body |= _tools(tools or (), config.tool_choice, rules)
+    if lessons := adapt.learned.get((server.base_url, server.model)):
+        adapt.apply(lessons, body)
+    return body
+
+
+def as_json(body: Json) -> str:
+    """Like httpx's `json=`, but half an emoji in a message does not stop it."""
+    try:
+        return json.dumps(body, separators=(",", ":"), allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise LLMError(f"The messages or tools cannot be sent as JSON: {error}.") from None
 
 
 def forced_tool(choice: str | None) -> str | None:
@@ -53,7 +76,7 @@ def forced_tool(choice: str | None) -> str | None:
 
 @cache
 def say_once(notice: str) -> None:
-    logging.getLogger("agentlab").warning(notice)
+    log.warning(notice)
 
 
 def _tools(tools: Sequence[Json], choice: str | None, rules: Provider) -> Json:
@@ -64,7 +87,7 @@ def _tools(tools: Sequence[Json], choice: str | None, rules: Provider) -> Json:
     if choice in (None, "auto"):
         return {"tools": list(tools)}
     if name := forced_tool(choice):
-        tools = [tool for tool in tools if schema_name(tool) == name]
+        tools = [tool for tool in tools if _name_of(tool) == name]
         if not tools:
             raise LLMError(
                 f"tool_choice is {name!r}. Set it to auto, none, required, "
@@ -80,11 +103,11 @@ def _tools(tools: Sequence[Json], choice: str | None, rules: Provider) -> Json:
     }
 
 
-def schema_name(tool: Any) -> str | None:
-    """Return a tool's name. A malformed schema has none, and is the server's to reject."""
-    function = tool.get("function") if isinstance(tool, dict) else None
-    name = function.get("name") if isinstance(function, dict) else None
-    return name if isinstance(name, str) else None
+def _name_of(tool: object) -> object:
+    match tool:
+        case {"function": {"name": name}}:
+            return name
+    return None
 
 
 def _history(messages: Sequence[Json], server: Server, rules: Provider) -> list[Json]:

@@ -1,9 +1,14 @@
-"""Where to send a request, and with which key."""
+"""Where to send a request, with which key, and through which httpx client."""
 
+import atexit
 import ipaddress
+import os
 import re
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,7 +17,16 @@ from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.wire import providers
 
+Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
+
 _HIDDEN = "[key hidden]"
+
+# Making a client costs more than a request does, so there is one for each kind of route.
+Route = tuple[bool, bool]  # (on this computer, encrypted)
+_clients: dict[Route, httpx.Client] = {}
+_async_clients: dict[tuple[object, Route], tuple[httpx.AsyncClient, AsyncIterator[None]]] = {}
+if hasattr(os, "register_at_fork"):  # two processes must not read from one connection
+    os.register_at_fork(after_in_child=_clients.clear)
 
 
 @dataclass(frozen=True)
@@ -21,7 +35,7 @@ class Server:
     base_url: str
     model: str
     api_key: str | None = field(default=None, repr=False)
-    extra_headers: dict[str, str] = field(default_factory=dict, repr=False)
+    extra_headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
     description: str = ""
 
     @property
@@ -87,6 +101,48 @@ def from_settings(config: settings.Settings) -> Server:
         key,
         {name: value for name, value in headers.items() if value},
     )
+
+
+def client_for(server: Server) -> httpx.Client:
+    route = is_loopback(server.base_url), server.base_url.startswith("https:")
+    if route not in _clients:
+        _clients[route] = client = _new_client(httpx.Client, *route)
+        atexit.register(client.close)
+    return _clients[route]
+
+
+async def async_client_for(server: Server) -> httpx.AsyncClient:
+    import asyncio  # slow to import, and most lessons never need it
+
+    route = is_loopback(server.base_url), server.base_url.startswith("https:")
+    key = (asyncio.get_running_loop(), route)  # connections belong to one event loop
+
+    async def until_the_loop_ends() -> AsyncIterator[None]:
+        try:
+            yield
+        finally:  # asyncio.run finishes every open async generator before it returns
+            await _async_clients.pop(key)[0].aclose()
+
+    if key not in _async_clients:
+        _async_clients[key] = (_new_client(httpx.AsyncClient, *route), until_the_loop_ends())
+        await anext(_async_clients[key][1])
+    return _async_clients[key][0]
+
+
+def _new_client(kind: type[Client], local: bool, encrypted: bool) -> Client:
+    options: dict[str, Any] = {"cookies": CookieJar(DefaultCookiePolicy(allowed_domains=[]))}
+    try:
+        if local:
+            # A proxy cannot reach this computer's loopback. Plain HTTP has no certificate to
+            # check, and loading the list of authorities would slow every lesson's start.
+            options |= {"trust_env": False, "verify": encrypted and httpx.create_ssl_context()}
+        return kind(**options)
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        raise LLMError(
+            f"This computer's proxy or certificate settings do not work ({type(error).__name__}). "
+            "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. "
+            'A SOCKS proxy needs: pip install "httpx[socks]"'
+        ) from None
 
 
 @lru_cache

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from agentlab.schema.convert import parse_json
+from agentlab.schema.arguments import parse_json
 from agentlab.wire.reply import content_parts
 
 Json = dict[str, Any]

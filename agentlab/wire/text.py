@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentlab.errors import LLMError
-from agentlab.schema.convert import UNPARSED, convert, parse_json
+from agentlab.schema.arguments import UNPARSED, convert, parse_json, whole_characters
 
 Json = dict[str, Any]
 Offered = dict[str, Any]  # each offered tool's name, with the schema of its parameters
 
 # A broken call can make us read to the end of the text, so this also bounds the time taken.
 MAX_CALLS = 256
+
+# Text with no tag, no JSON at its start and no half of an emoji is an answer just as it is.
+MAY_HOLD_MORE = re.compile(r"[<\ud800-\udfff]|\A\s*+(```|\[?\s*\{)")
 
 # Markup inside backticks is only being talked about.
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]*`"
@@ -27,6 +30,7 @@ _MARK = re.compile(
 )
 _THINK_TAG = re.compile(r"(?<!`)</?think>|</?think>(?!`)")
 THINK_END = re.compile(r"(?<!`)</think>|</think>(?!`)")
+_BUILT_IN_CALL = re.compile(r"(?<!`)<call>([\w-]+) (\{.*?)(?:</call>|\Z)", re.DOTALL)  # tuned.jinja
 _FUNCTION = re.compile(r"\s*<function=([^<>\n]*)>")
 _PARAMETER = re.compile(r"\s*<parameter=([^<>\n]*)>(?:\r?\n)?")
 _FUNCTION_END = re.compile(r"\s*</function>")
@@ -41,24 +45,30 @@ class Parts:
     untagged: bool = False  # a call had no <tool_call> tag
 
 
-def split(text: str, offered: Offered, opened: bool | None = None) -> Parts:
+def split(
+    text: str, offered: Offered, opened: bool | None = None, after_results: bool = False
+) -> Parts:
     """Split `text`. Calls are looked for only outside reasoning, and only if tools were offered.
 
     `opened` says whether the prompt ended in `<think>`. With None, a lone `</think>` shows it.
+    `after_results`, a model may call a tool even if none is offered, and no server looks for that.
     """
     text = _with_opening_tag(whole_characters(text), opened)
+    if after_results and not offered:
+        text = _BUILT_IN_CALL.sub(r'<tool_call>{"name": "\1", "arguments": \2}</tool_call>', text)
     parts, thoughts, answer, position, tries = Parts(), [], [], 0, 0
     while mark := _MARK.search(text, position):
         answer.append(text[position : mark.start()])
         position = mark.end()
-        tries += bool(offered and mark["call"]) or mark["name"] in offered
+        is_call = bool(mark["call"] and (offered or after_results))
+        tries += is_call or mark["name"] in offered
         if tries > MAX_CALLS:
             raise LLMError(f"The model wrote over {MAX_CALLS} tool calls in one reply. Ask again.")
         if mark["think"]:
             closing = THINK_END.search(text, position)
             thoughts.append(text[position : closing.start() if closing else None].strip())
             position = closing.end() if closing else len(text)
-        elif mark["call"] and offered:
+        elif is_call:
             calls, position = _tagged_calls(text, position, offered)
             parts.calls += calls
         elif mark["name"] in offered and (found := _xml_call(text, mark.start(), offered)):
@@ -71,11 +81,6 @@ def split(text: str, offered: Offered, opened: bool | None = None) -> Parts:
     if not parts.calls and (calls := _bare_json_calls(parts.answer, offered)):
         parts.answer, parts.calls, parts.untagged = "", calls, True
     return parts
-
-
-def whole_characters(text: str) -> str:
-    """JSON can carry half of an emoji, which no server takes back. Join or replace the halves."""
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _with_opening_tag(text: str, opened: bool | None) -> str:

@@ -113,7 +113,7 @@ def test_another_setup_never_joins_an_unfinished_run(evaluate, model, out, chang
     evaluate(*CASES)
     before = files(out)
     if change == "model":
-        monkeypatch.setattr("agentlab.wire.models._resolved", {})
+        monkeypatch.setattr("agentlab.wire.models.resolved", {})
         model.handler.model += "-2"
     elif change == "heat":
         monkeypatch.setenv("AGENTLAB_TEMPERATURE", "0.5")

@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import pytest
 
 from agentlab import llm
-from agentlab.wire import adapt, clients, models, request
+from agentlab.wire import adapt, models, request, server
 from tests.wire.fake import Fake
 
 
 @pytest.fixture(scope="session")
 def _listening():
-    with Fake() as server:
-        yield server
-        server.shutdown()
+    with Fake() as listening:
+        yield listening
+        listening.shutdown()
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def _fresh_start(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(logging.getLogger("agentlab"), "propagate", True)
-    monkeypatch.setattr(adapt, "_learned", {})
-    monkeypatch.setattr(models, "_resolved", {})
-    monkeypatch.setattr(clients, "_sync", {})
+    monkeypatch.setattr(adapt, "learned", {})
+    monkeypatch.setattr(models, "resolved", {})
+    monkeypatch.setattr(server, "_clients", {})
     request.say_once.cache_clear()

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from agentlab import llm
-from agentlab.wire import exchange, faults
+from agentlab.wire import faults
 from agentlab.wire.server import Server
 from tests.wire.fake import HELLO, Raw, delta, events, refusal, whole
 
@@ -149,7 +149,7 @@ def test_a_stream_that_fails_midway_is_no_answer_and_is_not_shown_twice(fake, en
 
 
 def test_an_endless_reply_is_refused(fake, monkeypatch):
-    monkeypatch.setattr(exchange, "_MAX_REPLY_BYTES", 100)
+    monkeypatch.setattr("agentlab.wire.response.MAX_BYTES", 100)
     assert "over 100 bytes" in failure(fake.says(whole("a" * 100)))
 
 

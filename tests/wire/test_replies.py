@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agentlab import llm
-from agentlab.schema.convert import UNPARSED
+from agentlab.schema.arguments import UNPARSED
 from tests.wire.fake import HELLO, TOOLS, call, calls_in, whole
 
 TAGGED = '<tool_call>{"name": "now", "arguments": {}}</tool_call>'

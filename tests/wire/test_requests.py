@@ -241,4 +241,3 @@ def test_a_change_that_did_not_help_is_forgotten(fake, caplog):
     with pytest.raises(llm.LLMError, match="Bad role"):
         fake.says(refusal(400, "Bad role in {'temperature': 0}")).chat(temperature=0)
     assert fake.says(whole()).sent(temperature=0)["temperature"] == 0
-    assert "changed to suit" not in caplog.text

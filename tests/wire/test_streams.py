@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from agentlab import llm
 from agentlab.settings import Settings
-from agentlab.wire.exchange import Exchange
 from agentlab.wire.live_text import LiveText
+from agentlab.wire.response import Reader
 from agentlab.wire.server import Server
 from agentlab.wire.stream import Assembly
 from tests.wire.fake import HELLO, TOOLS, Raw, call, calls_in, delta, events, whole
@@ -45,16 +45,16 @@ def cut(sequence, sizes):
 
 
 def read(pieces, kind, thinking, on_text=None):
-    """Run an exchange with no socket, which might join the pieces again."""
+    """Read a response with no socket, which might join the pieces again."""
     server = Server("custom", "http://127.0.0.1:1/v1", "m")
-    exchange = Exchange(server, Settings(thinking=thinking), HELLO, TOOLS, on_text)
-    with httpx.Client(transport=httpx.BaseTransport(), trust_env=False) as client:
-        request = exchange.request(client)
+    body = {"messages": HELLO, "tools": TOOLS}
+    reader = Reader(server, Settings(thinking=thinking), body, on_text)
+    request = httpx.Request("POST", server.base_url)
     response = httpx.Response(200, headers={"Content-Type": kind}, request=request)
     try:
         for piece in pieces:
-            exchange.feed(response, piece)
-        reply = exchange.reply(response)
+            reader.feed(response, piece)
+        reply = reader.reply(response)
     except llm.LLMError as error:
         return {"content": None}, str(error)
     return reply, reply.reasoning

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlab.errors import LLMError
-from agentlab.schema.convert import UNPARSED
+from agentlab.schema.arguments import UNPARSED
 from agentlab.wire.text import MAX_CALLS, split
 from tests.wire.fake import TOOLS
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 from agentlab.errors import LLMError
-from agentlab.schema.convert import parse_arguments
+from agentlab.schema.arguments import parse_arguments
 from agentlab.wire.reply import content_parts
 from agentlab.wire.request import say_once
 

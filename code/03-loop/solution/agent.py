@@ -33,7 +33,8 @@ def answer(question: str) -> str:
     # TODO 2: The loop has ended with no answer. Ask once more, this time offering no tools,
     # and return the content of that reply.
     console.note("No more tools. Asking for an answer from the results so far.")
-    return str(llm.chat(messages)["content"])  # with nothing to call, it can only answer
+    reply = llm.chat(messages)  # with nothing to call, it should answer
+    return reply["content"] or "I ran out of rounds."
 
 
 def run_call(call: dict[str, Any]) -> Message:

@@ -100,7 +100,7 @@ def answer(question: str) -> str:
             result = execute(call["function"]["name"], call["function"]["arguments"])
             console.result(result)
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-    return str(llm.chat(messages)["content"])
+    return llm.chat(messages)["content"] or "I ran out of rounds."
 
 
 if __name__ == "__main__":

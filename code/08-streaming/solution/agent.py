@@ -113,7 +113,8 @@ def answer(question: str) -> str:
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
     console.note("No more tools. Asking for an answer from the results so far.")
     with console.streaming() as show:
-        return str(llm.chat(messages, on_text=show)["content"])  # the library's way to stream
+        reply = llm.chat(messages, on_text=show)  # the library's way to stream
+    return reply["content"] or "I ran out of rounds."
 
 
 if __name__ == "__main__":

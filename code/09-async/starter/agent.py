@@ -51,7 +51,7 @@ async def by_hand(question: str) -> str:
 
     console.note("No more tools. Asking for an answer from the results so far.")
     reply = await llm.achat(messages)
-    return str(reply["content"])
+    return reply["content"] or "I ran out of rounds."
 
 
 async def with_processor(question: str) -> str:

@@ -56,7 +56,7 @@ def choose_move(board: Board) -> Move:
         {"role": "system", "content": PROMPTS[board.turn]},
         {"role": "user", "content": "It is your move."},
     ]
-    act(messages, turn.toolbox(), MAX_ROUNDS, on_message=show_message)
+    act(messages, turn.toolbox(), MAX_ROUNDS, on_message=show_message, parallel=True)
 
     # TODO 4: If the model made a move, it is in turn.move: return it. If not, choose a
     # random legal move, say with console.note that it is a fallback, and return that.

@@ -66,7 +66,7 @@ async def answer(question: str) -> str:
                 console.result(result)
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
     console.note("No more tools. Asking for an answer from the results so far.")
-    return str((await llm.achat(messages))["content"])
+    return (await llm.achat(messages))["content"] or "I ran out of rounds."
 
 
 # ---- The server. It has the tools, and never talks to a model. ----

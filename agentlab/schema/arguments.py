@@ -1,8 +1,15 @@
-"""Turn what a model wrote into the types that a schema asks for. Nothing is guessed."""
+"""Read a call's arguments: convert them to the types that its schema asks for, and check them.
+
+Nothing is guessed. What is wrong is said in words that a model can act on.
+"""
 
 import json
 import math
-from typing import Any
+from typing import Any, NoReturn
+
+import fastjsonschema
+
+from agentlab.errors import ToolError
 
 # Arguments that are not valid JSON are stored under this key. The history stays valid to send
 # back, and a toolbox knows not to run the call.
@@ -18,6 +25,63 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
 }
 _PYTHON_SPELLINGS = {"true": True, "false": False, "none": None}
+
+
+class Validator:
+    """Holds arguments to a tool's schema first, and then to its function's type hints."""
+
+    def __init__(
+        self, name: str, parameters: dict[str, Any], hints: dict[str, Any], takes_any: bool
+    ) -> None:
+        self.name = name
+        self._parameters, self._hints, self._takes_any = parameters, hints, takes_any
+        self._adapters: dict[str, Any] = {}
+        self._check_schema = fastjsonschema.compile(
+            parameters,
+            handlers=dict.fromkeys(("http", "https", "ftp", "file"), _never_fetch),
+            use_default=False,
+            use_formats=False,
+        )
+
+    def check(self, arguments: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the arguments twice: as JSON holds them, and as the function takes them."""
+        given = parse_arguments(arguments)
+        if UNPARSED in given:
+            got = _short(given[UNPARSED])
+            self._refuse(f"they are not a JSON object, and may have been cut off. Got {got}")
+        given = dict(convert(given, {"type": "object"} | self._parameters))
+        known = self._parameters.get("properties", {})
+        if not self._takes_any and (extra := [name for name in given if name not in known]):
+            takes = ", ".join(known) or "no arguments"
+            self._refuse(f"there is no argument {_short(extra[0])}. The tool takes {takes}")
+        if missing := [name for name in self._parameters.get("required", ()) if name not in given]:
+            self._refuse(f"the required argument {missing[0]} is missing")
+        try:
+            self._check_schema(given)
+        except fastjsonschema.JsonSchemaValueException as error:
+            problem = error.message.removeprefix("data").removeprefix(".").strip()
+            self._refuse(f"{problem}, but got {_short(error.value)}")
+        values = dict(given)
+        for name, value in given.items():
+            if self._hints.get(name, Any) not in (Any, type(value)):
+                values[name] = self._build(name, value)
+        return given, values
+
+    def _build(self, name: str, value: Any) -> Any:
+        """Make the date, enum or model that a type hint asks for."""
+        from pydantic import TypeAdapter, ValidationError  # slow to import, and often not needed
+
+        if name not in self._adapters:
+            self._adapters[name] = TypeAdapter(self._hints[name])
+        try:
+            return self._adapters[name].validate_python(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, (name, *first["loc"])))
+            self._refuse(f"{place}: {first['msg']}, but got {_short(first['input'])}")
+
+    def _refuse(self, problem: str) -> NoReturn:
+        raise ToolError(f"Bad arguments for {self.name}: {problem}.") from None
 
 
 def parse_json(text: str) -> Any:
@@ -40,6 +104,11 @@ def parse_arguments(arguments: Any) -> dict[str, Any]:
     if value is None or value == []:
         return {}
     return value if isinstance(value, dict) else {UNPARSED: str(arguments)}
+
+
+def whole_characters(text: str) -> str:
+    """JSON can carry half of an emoji, which no server takes back. Join or replace the halves."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def convert(value: Any, schema: Any) -> Any:
@@ -101,6 +170,15 @@ def _choices(schema: Any) -> list[dict[str, Any]]:
     if isinstance(schema.get("type"), list):
         return [schema | {"type": kind} for kind in schema["type"]]
     return [schema]
+
+
+def _never_fetch(address: str) -> NoReturn:
+    raise ValueError(f"its schema refers to {address}; write the definition in the schema itself")
+
+
+def _short(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 120 else text[:120] + "..."
 
 
 def _folded(text: str) -> str:

@@ -1,0 +1,121 @@
+"""Read a response as it arrives, whether it is one JSON object, a stream or an error."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+
+import httpx
+
+from agentlab.errors import LLMError
+from agentlab.settings import Settings
+from agentlab.wire import faults, providers, reply, request, stream, trace
+from agentlab.wire.live_text import LiveText
+from agentlab.wire.providers import Json
+from agentlab.wire.server import Server
+from agentlab.wire.text import Offered
+
+OnText = Callable[[str], object]
+
+MAX_BYTES = 50_000_000
+_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Reader:
+    """`feed` it each piece of one response. `reply` then returns the message, or raises."""
+
+    def __init__(
+        self, server: Server, config: Settings, body: Json, on_text: OnText | None
+    ) -> None:
+        self._server, self._choice, self._body = server, config.tool_choice, body
+        self._received = bytearray()
+        self._streamed = self._done = False
+        self._offered: Offered = {}
+        for tool in body.get("tools", ()):
+            match tool:  # a malformed schema is the server's to reject
+                case {"function": {"name": str(name)} as function}:
+                    self._offered[name] = function.get("parameters")
+        rules = providers.rules_for(server.provider, server.model, config.thinking)
+        self._in_thought = rules.starts_in_thought
+        self._live = on_text and LiveText(on_text, bool(self._offered), self._in_thought)
+
+    @property
+    def has_shown_text(self) -> bool:
+        return bool(self._live and self._live.shown)
+
+    def feed(self, response: httpx.Response, piece: bytes) -> None:
+        self._received += piece
+        if len(self._received) > MAX_BYTES:
+            raise LLMError(f"The reply is over {MAX_BYTES} bytes. Set AGENTLAB_MAX_TOKENS.")
+        if response.is_success and "event-stream" in response.headers.get("Content-Type", ""):
+            self._streamed = True  # go by what came: some servers ignore `stream`
+            self._take_events(response, piece)
+
+    def reply(self, response: httpx.Response) -> reply.Reply:
+        trace.received(response, bytes(self._received))
+        text = self._received.decode("utf-8-sig", errors="replace")
+        if text.lstrip().startswith("{"):  # a gateway may put the wrong Content-Type on a body
+            self._streamed = False
+        elif not self._streamed and response.is_success and text.lstrip().startswith("data:"):
+            self._streamed = True
+            self._take_events(response, bytes(self._received))
+        if self._streamed:
+            self._end_stream(response)
+        try:
+            whole = self._assembly.body() if self._streamed else json.loads(text)
+            self._raise_any_error(response, whole, text)
+            message = reply.read(whole, self._body["messages"], self._offered, self._in_thought)
+        except _WRONG_SHAPE:
+            raise faults.from_response(response, text, self._server) from None
+        message._origin = self._server.base_url
+        if self._offered and self._choice not in (None, "auto"):
+            self._check_forced_call(message)
+        if self._live:
+            self._live.finish(message["content"] or "")
+        return message
+
+    def _raise_any_error(self, response: httpx.Response, body: Json, text: str) -> None:
+        choice = (body.get("choices") or [{}])[0]
+        for part in (body, choice, body.get("x_groq") or {}):
+            if part.get("error"):
+                raise faults.from_response(response, json.dumps(part), self._server)
+        if not response.is_success or choice.get("finish_reason") == "error":
+            raise faults.from_response(response, text, self._server)
+
+    def _check_forced_call(self, message: Json) -> None:
+        called = {call["function"]["name"] for call in message.get("tool_calls", ())}
+        if not called:
+            trace.log.warning("The model ignored tool_choice=%s.", self._choice)
+        elif request.forced_tool(self._choice) and called != {self._choice}:
+            raise LLMError(
+                f"The model was told to call {self._choice}, but called "
+                f"{', '.join(sorted(called))}. Ask again, or use another model."
+            )
+
+    # Only a stream needs the rest.
+
+    @cached_property
+    def _events(self) -> stream.Events:
+        return stream.Events()
+
+    @cached_property
+    def _assembly(self) -> stream.Assembly:
+        return stream.Assembly(self._offered)
+
+    def _take_events(self, response: httpx.Response, piece: bytes) -> None:
+        for event in self._events.feed(piece):
+            if event == "[DONE]":
+                self._done = True
+                continue
+            try:
+                chunk = json.loads(event)
+                self._raise_any_error(response, chunk, event)
+                words = self._assembly.add(chunk)
+            except _WRONG_SHAPE:
+                raise faults.cut_short(self._server, f"Unreadable event: {event}") from None
+            if self._live and words:
+                self._live.add(words, bool(reply.words_and_thoughts(self._assembly.message)[1]))
+
+    def _end_stream(self, response: httpx.Response) -> None:
+        self._take_events(response, b"\n\n")  # the last event may lack its blank line
+        if not (self._done or self._assembly.finish_reason):
+            raise faults.cut_short(self._server, "The stream ended with no finish reason.")

@@ -1,0 +1,43 @@
+"""Decide whether a failed request is worth sending again, and when."""
+
+import random
+from dataclasses import dataclass, field
+
+import httpx
+
+from agentlab.errors import LLMError
+from agentlab.wire import adapt, faults
+from agentlab.wire.providers import Json
+from agentlab.wire.server import Server
+from agentlab.wire.trace import log
+
+MAX_RETRIES = 3
+_MAX_WAIT_SECONDS = 60
+
+
+@dataclass
+class Retries:
+    server: Server
+    body: Json  # changed in place, if the model refuses one of its optional fields
+    count: int = 0
+    lessons: set[str] = field(default_factory=set)
+
+    def wait_or_raise(self, error: httpx.HTTPError | faults.Fault, text_was_shown: bool) -> float:
+        """Return the seconds to wait before the next try, or raise if one would not help."""
+        fault = error if isinstance(error, faults.Fault) else faults.from_httpx(error, self.server)
+        if text_was_shown:  # a second try would show the same words again
+            raise fault from None
+        if lesson := adapt.learn(self.server, self.body, fault):
+            self.lessons.add(lesson)
+            return 0
+        if not fault.transient or self.count == MAX_RETRIES:
+            adapt.forget(self.server, self.lessons)  # they were guesses, and did not help
+            raise fault from None
+        # The random part keeps a class of 40 from all coming back in the same instant.
+        wait = 2**self.count * random.uniform(0.4, 0.6) if fault.wait is None else fault.wait
+        if wait > _MAX_WAIT_SECONDS:
+            raise LLMError(f"{fault}\nIt asks you to wait {wait:.0f} seconds.") from None
+        self.count += 1
+        reason = f"HTTP {fault.status}" if fault.status else "Connection trouble"
+        log.warning("%s: trying again in %.1f s.", reason, wait)
+        return float(wait)
