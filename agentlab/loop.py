@@ -70,11 +70,12 @@ def act(
     Whatever ends the run early, such as Ctrl+C or an LLMError, has the run so far as `.run`.
     """
     box, show = _toolbox(tools), on_message or (lambda message: None)
+    for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
     with _new_run(prompt_or_messages) as run:
         for number in itertools.count(1):
             if last := _reason_to_stop(run, box, number, max_rounds):
                 run.stop_reason, box = last, Toolbox()  # with nothing to call, it should answer
-            reply = llm.chat(run.messages, box.schemas, on_text, thinking, **options)
+            reply = llm.chat(run.messages, box.schemas, **for_chat)
             jobs = _add_reply(run, reply, box)
             try:
                 wait_for(show(reply))
@@ -85,7 +86,7 @@ def act(
             if last or not jobs:
                 run.answer = reply["content"] or ""
                 break
-            options["tool_choice"] = "auto"  # a model that is always forced can never answer
+            for_chat["tool_choice"] = "auto"  # a model that is always forced can never answer
     return run
 
 
@@ -237,11 +238,12 @@ async def aact(
 ) -> Run:
     """Like `act`, but other tasks can run while it waits, and a round's calls run together."""
     box, show = _toolbox(tools), on_message or (lambda message: None)
+    for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
     with _new_run(prompt_or_messages) as run:
         for number in itertools.count(1):
             if last := _reason_to_stop(run, box, number, max_rounds):
                 run.stop_reason, box = last, Toolbox()
-            reply = await llm.achat(run.messages, box.schemas, on_text, thinking, **options)
+            reply = await llm.achat(run.messages, box.schemas, **for_chat)
             jobs = _add_reply(run, reply, box)
             try:
                 await settled(show(reply))
@@ -252,7 +254,7 @@ async def aact(
             if last or not jobs:
                 run.answer = reply["content"] or ""
                 break
-            options["tool_choice"] = "auto"
+            for_chat["tool_choice"] = "auto"
     return run
 
 

@@ -69,15 +69,15 @@ def test_each_target_is_marked_met_or_missed(overhead):
     table = overhead.report(
         {
             overhead.BARE.name: overhead.Figures(1, 2, 0.2, 30),
-            overhead.ACT.name: overhead.Figures(1.5, 3.2, 0.3, 81),
+            overhead.ACT.name: overhead.Figures(2, 4.2, 0.3, 81),
         }
     ).splitlines()
     assert table[3] == (
-        "| agentlab `act` | 1.50 ms (1.5x) | 3.20 ms (1.6x) | 0.30 s (1.5x) | 81 MB (2.7x) |"
+        "| agentlab `act` | 2.00 ms (2.0x) | 4.20 ms (2.1x) | 0.30 s (1.5x) | 81 MB (2.7x) |"
     )
     assert table[-4:] == [
-        "| A round, over 20 | 1.5x | 1.50x | met |",
-        "| A round, over 200 | 1.5x | 1.60x | missed |",
+        "| A round, over 20 | 2x | 2.00x | met |",
+        "| A round, over 200 | 2x | 2.10x | missed |",
         "| Start-up | 2x | 1.50x | met |",
         "| Peak memory | 80 MB | 81.00 MB | missed |",
     ]

@@ -59,7 +59,7 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
             ),
         )
         expect(
-            "SerializationError" not in error,
+            "JSON cannot hold" not in error,
             f"For {text!r}, make_move returned something that cannot be sent to the model.\n"
             "To refuse a move, write `raise ToolError(advice)`, with `raise` and not `return`.",
         )
