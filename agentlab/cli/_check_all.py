@@ -7,7 +7,7 @@ from agentlab import console
 from agentlab.cli import _learner
 from agentlab.course import modules, progress, runner, starters
 from agentlab.course.modules import Module
-from agentlab.course.runner import Verdict
+from agentlab.course.verdict import Verdict, first_failure
 from agentlab.errors import AgentlabError
 
 _MAX_AT_ONCE = 8
@@ -33,7 +33,7 @@ def run(solutions: bool) -> int:
                 print(console.paint(f"{name}  not started", "faint"))
                 continue
             _learner.show_states(module, verdicts, width)
-            failed = _learner.first_failure(verdicts)
+            failed = first_failure(verdicts)
             passed += failed is None
             if failed and solutions:
                 _learner.show_failure(failed, module.solution)

@@ -7,7 +7,7 @@ from agentlab import console
 from agentlab.classroom.room import client
 from agentlab.course import modules, progress, runner
 from agentlab.course.modules import Module, shown
-from agentlab.course.runner import Verdict
+from agentlab.course.verdict import Verdict
 from agentlab.errors import AgentlabError
 
 
@@ -34,11 +34,6 @@ def check_starter(module: Module, move: bool = True) -> tuple[list[Verdict], pro
         saved.note(module, verdicts, move)
     client.report(module.slug, verdicts)
     return verdicts, saved
-
-
-def first_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
-    """One hint at a time: a later TODO often fails only because an earlier one does."""
-    return next((each for each in verdicts if not each.passed), None)
 
 
 def command(name: str, module: Module, saved: progress.Progress) -> str:

@@ -12,6 +12,7 @@ from agentlab.cli import _learner, main
 from agentlab.course import modules, starters
 from agentlab.course.modules import Module, shown
 from agentlab.course.saves import Saves
+from agentlab.course.verdict import first_failure
 from agentlab.errors import AgentlabError
 
 _POLL_SECONDS = 0.15
@@ -42,7 +43,7 @@ class Watch:
                 console.error(error)
                 return True
             _learner.show_states(self.module, verdicts)
-            if failed := _learner.first_failure(verdicts):
+            if failed := first_failure(verdicts):
                 more_help = _learner.command("hint", self.module, saved)
                 _learner.show_failure(failed, self.module.starter, more_help)
                 return True

@@ -46,7 +46,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def _check_one(args: argparse.Namespace) -> int:
     from agentlab.cli import _learner
-    from agentlab.course import modules, runner
+    from agentlab.course import modules, runner, verdict
 
     module = _learner.choose(args.module)
     path = args.file or (module.solution if args.solution else module.starter)
@@ -57,7 +57,7 @@ def _check_one(args: argparse.Namespace) -> int:
         verdicts = runner.check(module, path)
     _learner.show_states(module, verdicts)
 
-    if failed := _learner.first_failure(verdicts):
+    if failed := verdict.first_failure(verdicts):
         # Left to itself, `hint` goes by the starter, where another TODO may be failing.
         exactly = f"agentlab hint {module.number} --todo {failed.todo}"
         more_help = _learner.command("hint", module, saved) if saved else exactly

@@ -27,41 +27,28 @@ def add_to(commands: Commands) -> None:
 
 def _run(args: argparse.Namespace) -> int:
     from agentlab.cli import _learner
+    from agentlab.course import verdict
 
     module, todo = _learner.choose(args.module), args.todo
     if todo is None:
         verdicts, saved = _learner.check_starter(module)
         _learner.show_states(module, verdicts)
-        if not (failed := _learner.first_failure(verdicts)):
+        if not (failed := verdict.first_failure(verdicts)):
             _learner.show_next(saved.current())
             return 0
         _learner.show_failure(failed, module.starter)
         print()
-        if not args.stage and not _is_python(module):
+        if not args.stage and failed.id in verdict.UNREADABLE:
             print("Fix that first: until Python can read the file, no TODO can pass.")
             print(f"To start again, with a backup: agentlab reset {module.number}")
             return 0
-        same = all((each.hint, each.line) == (failed.hint, failed.line) for each in verdicts)
+        same = all((each.id, each.line) == (failed.id, failed.line) for each in verdicts)
         todo = (same and failed.line and _stops_loading(module, failed.line)) or failed.todo
         again = _learner.command("hint", module, saved)
     else:
         again = f"agentlab hint {module.number} --todo {todo}"
     _show(module, todo, args.stage, again)
     return 0
-
-
-def _is_python(module: "Module") -> bool:
-    import ast
-    import warnings
-
-    from agentlab.course import backups
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(backups.read(module.starter))
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    return True
 
 
 def _stops_loading(module: "Module", line: int) -> int | None:

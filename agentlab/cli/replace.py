@@ -101,6 +101,7 @@ def _finish(module: "Module", holds: str, backup: Path | None) -> int:
     """Say what was done and how to undo it. Then check, so that the progress stays true."""
     from agentlab.cli import _learner
     from agentlab.course.modules import shown
+    from agentlab.course.verdict import first_failure
 
     print(f"{shown(module.starter)} is now {holds}.")
     if backup:
@@ -115,6 +116,6 @@ def _finish(module: "Module", holds: str, backup: Path | None) -> int:
         console.paragraph(f"It could not be checked. {error}")
         return 0
     _learner.show_states(module, verdicts)
-    if not _learner.first_failure(verdicts):
+    if not first_failure(verdicts):
         _learner.show_next(saved.current())
     return 0

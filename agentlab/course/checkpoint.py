@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from agentlab.course.hints import (
-    NotYet,
     brief,
-    expect,
     expect_answer,
     expect_question,
     expect_results,
@@ -15,6 +13,7 @@ from agentlab.course.hints import (
     with_role,
 )
 from agentlab.course.scripted import ScriptedModel, call, offers_tools, unique
+from agentlab.course.verdict import NotYet, expect
 
 __all__ = [
     "NotYet",

@@ -15,6 +15,8 @@ _QUICK_LOOP_SECONDS = 1.0
 _SLOW_LOOP_SECONDS = 3.0
 _LONGEST_TURN = 0.05  # one slow turn, such as the one that imports something, proves nothing
 
+_clock = getattr(time, "thread_time", time.perf_counter)  # a browser has only the second
+
 
 def compile_watched(path: Path) -> CodeType:
     """Compile the file as it is, with the same line numbers, but with its loops watched."""
@@ -48,7 +50,7 @@ class Loop:
         self._seen, self._turns, self._spent, self._then = -1, 0, 0.0, 0.0
 
     def turn(self) -> None:
-        now, requests = time.thread_time(), self._requests()
+        now, requests = _clock(), self._requests()
         if requests != self._seen:
             self._seen, self._turns, self._spent = requests, 0, 0.0
         else:

@@ -1,4 +1,4 @@
-"""How a check says "not yet", and the things that most checks look for."""
+"""The things that most checks look for, each with its hint."""
 
 import json
 import re
@@ -6,22 +6,14 @@ import reprlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from agentlab.course.verdict import NotYet, expect
+
 Json = dict[str, Any]
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
 _BRIEF.maxlevel = 2
-
-
-class NotYet(BaseException):
-    """Ends a check with a hint. It is no Exception, so a learner's `except` lets it through."""
-
-
-def expect(condition: object, hint: str) -> None:
-    """End the check with this hint, unless the condition holds."""
-    if not condition:
-        raise NotYet(hint)
 
 
 def brief(value: object) -> str:
@@ -46,20 +38,25 @@ def expect_question(request: Json, question: str) -> None:
     """The request must carry the user's question."""
     expect(
         any(question in text_of(message) for message in with_role(request, "user")),
-        f'The question was {question!r}, but your request has no "user" message with it.\n'
+        'The question was {question}, but your request has no "user" message with it.\n'
         "The model remembers nothing: send the whole list of messages every time.",
+        id="question-missing",
+        question=repr(question),
     )
 
 
 def expect_answer(returned: object, text: str) -> None:
     """The learner's function must have returned the text that the model ended with."""
-    start = f"The model answered {text!r}, but your code returned {brief(returned)}.\n"
-    expect(returned is not None, start + "Is a `return` missing? Printing is not returning.")
-    expect(
-        isinstance(returned, str) and not re.search("""["']content["']:""", returned),
-        start + 'Return only the text: the "content" of the model\'s message.',
-    )
-    expect(text in str(returned), start + 'Return the "content" of the last reply.')
+    if returned is None:
+        id, advice = "answer-not-returned", "Is a `return` missing? Printing is not returning."
+    elif not isinstance(returned, str) or re.search("""["']content["']:""", returned):
+        id, advice = "answer-not-text", 'Return only the text: the message\'s "content".'
+    elif text not in returned:
+        id, advice = "answer-wrong", 'Return the "content" of the last reply.'
+    else:
+        return
+    hint = "The model answered {text}, but your code returned {returned}.\n" + advice
+    raise NotYet(hint, id, text=repr(text), returned=brief(returned))
 
 
 def expect_results(request: Json, calls: list[Json], execute: Callable[[str, str], str]) -> None:
@@ -67,25 +64,33 @@ def expect_results(request: Json, calls: list[Json], execute: Callable[[str, str
     sent = {message.get("tool_call_id"): text_of(message) for message in with_role(request, "tool")}
     for call in calls:
         name, arguments = call["function"]["name"], call["function"]["arguments"]
-        asked = f"The model asked for {name} {arguments}"
+        asked = f"{name} {arguments}"
         expect(
             call["id"] in sent,
-            f"{asked}, but a later request has no result for that call.\n"
+            "The model asked for {call}, but a later request has no result for that call.\n"
             "Append the reply and each result to the same list of messages, and send it all.",
+            id="result-missing",
+            call=asked,
         )
         result, content = json.loads(execute(name, arguments)), sent[call["id"]]
         has_facts = all(fact in content for fact in _facts(result))
         if isinstance(result, dict) and "error" in result:
             expect(
                 has_facts or "error" in content.lower(),
-                f"{asked}, which fails, but you sent back {brief(content)}.\n"
+                "The model asked for {call}, which fails, but you sent back {content}.\n"
                 "Send the error as the result, so that the model can put its call right.",
+                id="error-not-sent",
+                call=asked,
+                content=brief(content),
             )
         else:
             expect(
                 has_facts,
-                f"{asked}, but you sent back {brief(content)}.\n"
+                "The model asked for {call}, but you sent back {content}.\n"
                 "Run each call with its own name and arguments, and send what the tool returns.",
+                id="result-wrong",
+                call=asked,
+                content=brief(content),
             )
 
 
@@ -101,7 +106,7 @@ def _facts(value: object) -> Iterator[str]:
 def expect_valid_history(messages: list[Any]) -> None:
     """Refuse what a real provider would refuse, and name the mistake behind it."""
     for number, message in enumerate(messages, start=1):
-        _expect_message(message, f"Message {number} of your request")
+        _expect_message(message, number)
     asked: list[str] = []
     answered: list[str] = []
     for message in messages:
@@ -114,6 +119,7 @@ def expect_valid_history(messages: list[Any]) -> None:
             not ids or ids != asked,
             "Your request has the model's reply in it twice.\n"
             "Append the reply once, before the loop over its calls.",
+            id="reply-twice",
         )
         _expect_all_answered(asked, answered)
         asked, answered = ids, []
@@ -124,35 +130,46 @@ def _call_ids(message: Json) -> list[str]:
     return [call["id"] for call in message.get("tool_calls") or []]
 
 
-def _expect_message(message: Any, which: str) -> None:
-    expect(
+def _expect_message(message: Any, number: int) -> None:
+    def require(condition: object, id: str, fault: str, **values: object) -> None:
+        expect(condition, "Message {number} of your request " + fault, id, number=number, **values)
+
+    require(
         isinstance(message, dict),
-        f'{which} is {brief(message)}.\nEach message is a dict with a "role" and a "content".',
+        "message-not-a-dict",
+        'is {found}.\nEach message is a dict with a "role" and a "content".',
+        found=brief(message),
     )
     role, content = message.get("role"), message.get("content")
-    expect(
+    require(
         role in _ROLES,
-        f"{which} has the role {brief(role)}.\n"
+        "role-unknown",
+        "has the role {role}.\n"
         'The roles are "system", "user", "assistant" and "tool", in lower case.',
+        role=brief(role),
     )
     calls = message.get("tool_calls") or []
-    expect(
+    require(
         isinstance(calls, list) and all(map(_is_call, calls)),
-        f'{which} has "tool_calls" in another shape than the model sent.\n'
+        "calls-reshaped",
+        'has "tool_calls" in another shape than the model sent.\n'
         'Each needs its "id", and a "function" with a "name" and "arguments" as a JSON string.',
     )
     parts = isinstance(content, list) and all(isinstance(p, dict) and "type" in p for p in content)
-    expect(
+    require(
         isinstance(content, str) or parts or (calls and content is None),
-        f'{which} (role "{role}") has {brief(content)} as its "content", which must be a string.'
+        f"{role}-content-not-text",  # by now, the role is one of ours
+        f'(role "{role}") has {{content}} as its "content", which must be a string.'
         + {
             "assistant": '\nAppend the whole reply, with its "tool_calls".',
             "tool": "\nSend a tool's result as JSON text.",
         }.get(role, ""),
+        content=brief(content),
     )
-    expect(
+    require(
         role != "tool" or message.get("tool_call_id"),
-        f'{which} is a tool\'s result with no "tool_call_id".\n'
+        "call-id-missing",
+        'is a tool\'s result with no "tool_call_id".\n'
         'The model needs the call\'s "id" there, to know which call this answers.',
     )
 
@@ -168,24 +185,32 @@ def _is_call(call: Any) -> bool:
 def _expect_awaited(id: str, asked: list[str], answered: list[str], messages: list[Json]) -> None:
     expect(
         id not in answered,
-        f"Your request has two results for {id}.\n"
+        "Your request has two results for {call}.\n"
         'Each call gets one result, with that call\'s own "id" as its "tool_call_id".',
+        id="result-twice",
+        call=id,
     )
     if id in asked:
         return
     expect(
         not any(id in _call_ids(message) for message in messages),
-        f"In your request, the result for {id} is not right after the reply that asked for it.\n"
+        "In your request, the result for {call} is not right after the reply that asked for it.\n"
         "Append the reply first, and then its results.",
+        id="result-out-of-place",
+        call=id,
     )
     expect(
         len(answered) < len(asked),
         "Your request has a tool's result, but not the reply that asked for it.\n"
         'The model remembers nothing: append the whole reply, with its "tool_calls", first.',
+        id="result-without-reply",
     )
     raise NotYet(
-        f'A result has the "tool_call_id" {brief(id)}, but the model sent {", ".join(asked)}.\n'
-        'Copy the "id" from the call. It is different every time.'
+        'A result has the "tool_call_id" {found}, but the model sent {sent}.\n'
+        'Copy the "id" from the call. It is different every time.',
+        id="call-id-wrong",
+        found=brief(id),
+        sent=", ".join(asked),
     )
 
 
@@ -194,6 +219,9 @@ def _expect_all_answered(asked: list[str], answered: list[str]) -> None:
     done = f"only {', '.join(answered)}" if answered else "none"
     expect(
         len(answered) == len(asked),
-        f"The model made {calls}, but your next request answered {done}.\n"
+        "The model made {calls}, but your next request answered {done}.\n"
         'Each call needs its own message with role "tool", before you ask the model again.',
+        id="calls-unanswered",
+        calls=calls,
+        done=done,
     )

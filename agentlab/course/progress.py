@@ -6,14 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentlab import storage
 from agentlab.course.modules import Module, all_modules, shown
+from agentlab.course.verdict import Verdict
 from agentlab.errors import AgentlabError
-
-if TYPE_CHECKING:
-    from agentlab.course.runner import Verdict
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +45,7 @@ class Progress:
     def current(self) -> Module | None:
         return next(iter(self.unfinished()), None)
 
-    def note(self, module: Module, verdicts: "Sequence[Verdict]", move: bool = True) -> None:
+    def note(self, module: Module, verdicts: Sequence[Verdict], move: bool = True) -> None:
         """Take in a check of the learner's own starter. With `move`, they are now working here."""
         record = self.modules.setdefault(module.slug, Record())
         was_done = record.done

@@ -1,32 +1,18 @@
-"""Run a module's checkpoint on one file, in a process of its own, and return the verdicts."""
+"""Have a file judged in a process of its own, which guards against the mistakes in it."""
 
 import json
-import shutil
 import tempfile
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 
-from agentlab import console
-from agentlab.course import processes, starters
+from agentlab.course import processes
 from agentlab.course.modules import Module, shown
+from agentlab.course.verdict import PENDING, NotYet, Verdict, read_answer
 from agentlab.errors import AgentlabError
 
+__all__ = ["MEMORY_MB", "Verdict", "check"]
+
 MEMORY_MB = 1024
-
-
-@dataclass(frozen=True)
-class Verdict:
-    todo: int
-    hint: str | None  # None when the TODO passed
-    line: int | None = None  # where to look in the learner's file
-
-    @property
-    def passed(self) -> bool:
-        return self.hint is None
-
-    def advice(self, path: Path) -> str:
-        """Return the hint and the place to look, made safe for a terminal."""
-        return console.safe(f"{self.hint}\n{shown(path)}" + (f":{self.line}" if self.line else ""))
 
 
 def check(
@@ -34,70 +20,54 @@ def check(
 ) -> list[Verdict]:
     """Return a verdict for each of the module's TODOs, in order.
 
-    The process guards against mistakes. It is no sandbox for hostile code.
-    Later calls are quicker than the first, and several threads may call at once.
+    The process is no sandbox for hostile code. Several threads may call this at once.
     """
-    try:
-        source = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise AgentlabError(
-            f"Cannot read {shown(path)}: {error.strerror}. Give the path of an agent.py file."
-        ) from None
-    numbers = list(starters.answers(module))
-    if "\0" in source:
-        hint = "Your file is not saved as UTF-8.\nSave it again with that encoding."
-        return [Verdict(number, hint) for number in numbers]
-    comments = {
-        int(found[2]): line
-        for line, text in enumerate(source.split("\n"), start=1)
-        if (found := starters.TODO.match(text))
-    }
-    reached, why_no_more = _run_child(module, path.resolve(), timeout, memory_mb)
-    verdicts = []
-    for number in numbers:
-        verdict = reached.get(number, Verdict(number, why_no_more))
-        if not verdict.passed:
-            verdict = Verdict(number, verdict.hint, verdict.line or comments.get(number))
-        verdicts.append(verdict)
-    return verdicts
-
-
-def _run_child(
-    module: Module, path: Path, timeout: float, memory_mb: int
-) -> tuple[dict[int, Verdict], str]:
-    """Return the verdicts that the child reached, and the hint for any that it did not."""
+    read_answer(path)  # here, the error can name the file as the user did
     with tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
-        _furnish(scratch, module)
         results = scratch / "verdicts.jsonl"
-        files = [module.checkpoint.resolve(), path, results]
-        ending = processes.run(files, scratch, timeout, memory_mb)
-        if not results.exists():
+
+        def is_done() -> bool:
+            return {each.id == PENDING for each in _latest(results)} == {False}
+
+        job = (module.root.resolve(), module.slug, path.resolve(), results, timeout)
+        arguments = ["-m", "agentlab.course.child", *map(str, job)]
+        ending = processes.run(arguments, scratch, is_done, timeout, memory_mb)
+        if not (verdicts := _latest(results)):
+            said = (scratch / processes.ERRORS).read_text("utf-8", "replace").strip()
             cause = "it was ended" if ending == "finished" else f"it ran out of {ending}"
             raise AgentlabError(
-                f"{shown(module.checkpoint)} did not start: {cause}.\n"
-                "Your own code is not the cause. Close other programs, and try again."
+                f"{shown(module.checkpoint)} did not start: {(said or cause).splitlines()[-1]}.\n"
+                "Your own code is not the cause. Close other programs, or run the setup again."
             )
-        *lines, _unfinished = results.read_text(encoding="utf-8").split("\n")
-    records = [json.loads(line) for line in lines]
-    if records and "not_started" in records[0]:
-        raise AgentlabError(records[0]["not_started"])
-    why = {
-        "finished": "Your code ended the program before the check was done.\n"
-        "Return instead of exiting.",
-        "time": f"Your code was still running after {timeout:g} seconds, so it was stopped.\n"
-        "Look for a long sleep, or a wait for something that never comes.",
-        "memory": f"Your code used more than {memory_mb} MB of memory, so it was stopped.\n"
-        "Look for a list or a string that keeps growing.",
-    }[ending]
-    if records and records[-1]["last"]:
-        why = f"Not checked, because your code had to be stopped in TODO {records[-1]['todo']}."
-    return {r["todo"]: Verdict(r["todo"], r["hint"], r["line"]) for r in records}, why
+    why = _cut_short(ending, timeout, memory_mb)
+    return [each.failing(why) if each.id == PENDING else each for each in verdicts]
 
 
-def _furnish(scratch: Path, module: Module) -> None:
-    """Make the folder pass for the workshop, so that a check saves nothing into the real one."""
-    (scratch / "modules").mkdir()
-    (scratch / "modules" / "00-setup.md").touch()
-    if (module.root / "data").is_dir():
-        shutil.copytree(module.root / "data", scratch / "data")
+def _latest(results: Path) -> list[Verdict]:
+    """Return the verdicts on the last whole line. Text there is why the judge could not start."""
+    with suppress(FileNotFoundError, IndexError):
+        record = json.loads(results.read_bytes().split(b"\n")[-2])
+        if isinstance(record, str):
+            raise AgentlabError(record)
+        return [Verdict(**each) for each in record]
+    return []
+
+
+def _cut_short(ending: processes.Ending, timeout: float, memory_mb: int) -> NotYet:
+    if ending == "time":
+        return NotYet(
+            "Your code was still running after {seconds} seconds, so it was stopped.\n"
+            "Look for a long sleep, or a wait for something that never comes.",
+            id="out-of-time",
+            seconds=f"{timeout:g}",
+        )
+    if ending == "memory":
+        return NotYet(
+            "Your code used more than {megabytes} MB of memory, so it was stopped.\n"
+            "Look for a list or a string that keeps growing.",
+            id="out-of-memory",
+            megabytes=memory_mb,
+        )
+    hint = "Your code ended the program before the check was done.\nReturn instead of exiting."
+    return NotYet(hint, id="ended-the-process")

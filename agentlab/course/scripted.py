@@ -5,8 +5,10 @@ import secrets
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from agentlab.course.hints import Json, NotYet, expect, expect_valid_history
+from agentlab.course.hints import Json, expect_valid_history
+from agentlab.course.verdict import NotYet, expect
 from agentlab.servers.chat import Refusal, Request
+from agentlab.servers.transport import Handler
 
 # Text, a list of calls, a whole message, a stream's chunks, or a function that gives one.
 Reply: TypeAlias = str | list[Json] | Json | Iterator[Json]
@@ -32,12 +34,15 @@ def offers_tools(request: Json) -> bool:
 
 
 class ScriptedModel:
+    # Set by the judge: gives another stand-in, such as a tracker, an address for this check.
+    serve: Callable[[Handler], str]
+
     def __init__(self) -> None:
         self.name = f"scripted-{secrets.token_hex(2)}"
         self.api_key = f"not-a-real-key-{secrets.token_hex(2)}"
         self.requests: list[Request] = []  # since the last `play`
         # A hint cannot be raised across HTTP, so it waits here and outranks the check's own.
-        self.problem: str | None = None
+        self.problem: NotYet | None = None
         self.refused = 0
         self._steps: list[Step] | None = None
         self._then: Step | None = None
@@ -57,24 +62,28 @@ class ScriptedModel:
             try:
                 return self._reply(request)
             except NotYet as hint:
-                self.problem = str(hint)
+                self.problem = hint
         self.refused += 1
-        raise Refusal(self.problem)
+        raise Refusal(str(self.problem))
 
     def _reply(self, request: Request) -> Json | Iterator[Json]:
         if self._steps is None:
             raise NotYet(
                 "Your file asks the model something as soon as it is imported.\n"
-                'Move that code under `if __name__ == "__main__":`.'
+                'Move that code under `if __name__ == "__main__":`.',
+                id="asks-on-import",
             )
         expect(
             len(self.requests) <= _MAX_REQUESTS,
-            f"Your code sent {_MAX_REQUESTS} requests for one question, and was still going.\n"
+            "Your code sent {limit} requests for one question, and was still going.\n"
             "A model may never stop by itself, so the loop needs a limit, such as 5 rounds.",
+            id="too-many-requests",
+            limit=_MAX_REQUESTS,
         )
         expect(
             isinstance(request.get("messages"), list) and request["messages"],
             'The body of your request needs "messages": a list of one or more messages.',
+            id="messages-missing",
         )
         if self._strict:
             expect_valid_history(request["messages"])
@@ -82,7 +91,8 @@ class ScriptedModel:
         if step is None:
             raise NotYet(
                 "The model had given its answer, but your code sent another request.\n"
-                "When a reply has no tool calls, return its content."
+                "When a reply has no tool calls, return its content.",
+                id="request-after-answer",
             )
         reply = step(request) if callable(step) else step
         if isinstance(reply, str):
@@ -90,8 +100,10 @@ class ScriptedModel:
         if isinstance(reply, list):
             expect(
                 offers_tools(request),
-                f"The model needed a tool, but request {len(self.requests)} offered none.\n"
+                "The model needed a tool, but request {number} offered none.\n"
                 "It can only call the tools that come with that same request.",
+                id="tools-not-offered",
+                number=len(self.requests),
             )
             return {"role": "assistant", "content": None, "tool_calls": reply}
         return reply

@@ -1,6 +1,9 @@
 """The checkpoint for module 01. Run it with `agentlab check 01`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
+from unittest.mock import patch
 
 import httpx
 
@@ -24,13 +27,14 @@ DEFAULT_TIMEOUT = 5
 def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     question = unique("What is a language model?")
     model.play("A program that continues text.", strict=False)
-    timeouts = watch_timeouts()
     try:
-        agent.answer(question)
+        with watching_timeouts() as timeouts:
+            agent.answer(question)
     except httpx.UnsupportedProtocol:
         raise NotYet(
             "Your URL does not start with the server's address.\n"
-            'Is there an f before its quotes? Write f"{server.base_url}/chat/completions".'
+            'Is there an f before its quotes? Write f"{server.base_url}/chat/completions".',
+            id="url-incomplete",
         ) from None
     except Exception as error:
         if not model.requests or isinstance(error, httpx.HTTPError):
@@ -40,24 +44,33 @@ def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
             not (isinstance(error, NameError) and "'response'" in str(error)),
             "Your request went out, but the lines after it cannot find its result.\n"
             "Keep it: response = httpx.post(...)",
+            id="response-not-kept",
         )
-    expect(model.requests, "Your code sent no request to the model.\nPOST one with httpx.post.")
+    expect(
+        model.requests,
+        "Your code sent no request to the model.\nPOST one with httpx.post.",
+        id="no-request",
+    )
     request = model.requests[0]
     expect(
         request.get("model") == model.name,
-        f'The "model" in your request is {brief(request.get("model"))}.\n'
+        'The "model" in your request is {model}.\n'
         "Send server.model, so that your code follows the settings.",
+        id="wrong-model",
+        model=brief(request.get("model")),
     )
     expect_question(request, question)
     expect(
         request.headers.get("Authorization") == f"Bearer {model.api_key}",
         "Your request did not carry the API key, so a hosted provider would refuse it.\n"
         "Pass headers=server.headers.",
+        id="key-missing",
     )
     expect(
         all(seconds is None or seconds > DEFAULT_TIMEOUT for seconds in timeouts),
         "Your request gives up within 5 seconds, and a real model often needs longer.\n"
         "Pass timeout=300.",
+        id="timeout-too-short",
     )
 
 
@@ -70,9 +83,11 @@ def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
             expect_answer(agent.answer(question), text)
         except (TypeError, LookupError) as error:
             raise NotYet(
-                f"Your code raised {error!r} while it read the reply.\n"
+                "Your code raised {error} while it read the reply.\n"
                 'Call response.json(), with its brackets. In that, "choices" is a list: take [0].\n'
-                'Then take "message", and then "content". Run with --wire to see the reply.'
+                'Then take "message", and then "content". Run with --wire to see the reply.',
+                id="reply-misread",
+                error=repr(error),
             ).with_traceback(error.__traceback__) from None
 
 
@@ -87,19 +102,23 @@ def test_a_system_message_comes_first(agent: ModuleType, model: ScriptedModel) -
         system,
         'Your request has no message with the role "system".\n'
         "That message is where you tell the model who it is.",
+        id="system-missing",
     )
     expect(
         request["messages"][0] in system,
         "Your system message is not the first in the list.\nPut it before the question.",
+        id="system-not-first",
     )
     expect(
         text_of(system[0]).strip(". \n"),
         'Your system message says nothing.\nPut your instructions in its "content".',
+        id="system-empty",
     )
     expect_question(request, question)
 
 
-def watch_timeouts() -> list[float | None]:
+@contextmanager
+def watching_timeouts() -> Iterator[list[float | None]]:
     """Note how long each request would wait. Finding out with a slow reply would take seconds."""
     timeouts: list[float | None] = []
     send = httpx.HTTPTransport.handle_request
@@ -108,5 +127,5 @@ def watch_timeouts() -> list[float | None]:
         timeouts.append(request.extensions.get("timeout", {}).get("read"))
         return send(self, request)
 
-    httpx.HTTPTransport.handle_request = watched  # type: ignore[method-assign]
-    return timeouts
+    with patch.object(httpx.HTTPTransport, "handle_request", watched):
+        yield timeouts

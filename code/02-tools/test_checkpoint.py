@@ -29,8 +29,10 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
     except AgentlabError as error:
         expect(
             "cannot be sent as JSON" not in str(error),
-            f"{error}\nA schema holds only text, lists and dicts. "
+            "A schema holds only text, lists and dicts. {error}\n"
             'Write "string" in quotes, not str, and use [ ] for a list.',
+            id="schema-not-json",
+            error=error,
         )
         raise
     offered = model.requests[0].get("tools") or []
@@ -38,55 +40,71 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
         all(part(t, "type") == "function" and part(t, "function", "name") for t in offered),
         "One of your tools is not in the shape that providers accept.\n"
         'Each is {"type": "function", "function": {"name": ..., ...}}, like list_sessions.',
+        id="tool-shape",
     )
     functions = {each["function"]["name"]: each["function"] for each in offered}
     for name in ("get_session", "list_sessions"):
         expect(
             name in functions,
-            f"Your request offers no tool named {name}. It offers: "
-            f"{', '.join(functions) or 'none'}.\nTOOLS needs a schema with exactly that name.",
+            "Your request offers no tool named {name}. It offers: "
+            "{offered}.\nTOOLS needs a schema with exactly that name.",
+            id="tool-missing",
+            name=name,
+            offered=", ".join(functions) or "none",
         )
     description = functions["get_session"].get("description")
     expect(
         isinstance(description, str) and description.strip(". "),
         'get_session has no "description".\nThe model reads it to decide when to call the tool.',
+        id="description-missing",
     )
     expect(
         description != functions["list_sessions"].get("description"),
         "get_session has the same description as list_sessions.\n"
         "Say what this tool gives, so that the model can tell them apart.",
+        id="description-copied",
     )
     parameters = functions["get_session"].get("parameters")
     properties = part(parameters, "properties")
     expect(
         part(parameters, "type") == "object" and isinstance(properties, dict),
         'The "parameters" of get_session need "type": "object" and a dict of "properties".',
+        id="parameters-shape",
     )
     expect(
         list(properties) == ["session_id"],
-        f"Your schema gives get_session the parameters {brief(list(properties))}.\n"
+        "Your schema gives get_session the parameters {names}.\n"
         "The function in agentlab/tools.py takes just one, named session_id.",
+        id="parameter-names",
+        names=brief(list(properties)),
     )
     expect(
         isinstance(properties["session_id"], dict),
-        f"Your schema describes session_id as {brief(properties['session_id'])}.\n"
+        "Your schema describes session_id as {found}.\n"
         'Each parameter gets a dict of its own: {"type": "string"}.',
+        id="parameter-not-a-dict",
+        found=brief(properties["session_id"]),
     )
     allowed = part(properties, "session_id", "enum")
     expect(
         allowed is None or all(each.id in allowed for each in conference.load().sessions),
-        f'Your "enum" lets the model ask for only {brief(allowed)}.\n'
+        'Your "enum" lets the model ask for only {allowed}.\n'
         'Leave it out, and put the example in a "description".',
+        id="enum-too-narrow",
+        allowed=brief(allowed),
     )
     kind = part(properties, "session_id", "type")
     expect(
         kind == "string",
-        f'The "type" of session_id is {brief(kind)}.\nFor an id such as S03, write "string".',
+        'The "type" of session_id is {kind}.\nFor an id such as S03, write "string".',
+        id="parameter-type",
+        kind=brief(kind),
     )
     expect(
         part(parameters, "required") == ["session_id"],
         "session_id is not required, so the model may leave it out.\n"
         'Put "required": ["session_id"] next to "properties". It is a list, even of one name.',
+        id="parameter-not-required",
     )
 
 
@@ -106,13 +124,17 @@ def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
             returned = agent.answer(question)
         except KeyError as error:
             raise NotYet(
-                f"Your code looked for the key {error}, which is not there.\n"
-                'A call has an "id" and a "function". "name" and "arguments" are inside "function".'
+                "Your code looked for the key {error}, which is not there.\n"
+                'A call has an "id" and a "function". '
+                '"name" and "arguments" are inside "function".',
+                id="call-misread",
+                error=error,
             ).with_traceback(error.__traceback__) from None
         expect(
             len(model.requests) == 2,
             "The model asked for a tool, but your code never sent it the result.\n"
             "Append the results to messages and ask again: the model writes the answer.",
+            id="result-never-sent",
         )
         expect_results(model.requests[1], calls, tools.execute)
         expect_question(model.requests[1], question)

@@ -43,13 +43,17 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
             "'list' object has no attribute 'get'" not in str(error),
             "Your code used a list where one message belongs.\n"
             "If you have done TODO 3, look there: calls_in takes one message at a time.",
+            id="list-for-a-message",
         )
         raise
     expect(
         len(model.requests) > len(rounds),
-        f"The model needed {len(rounds)} rounds of tools, but your code stopped in round "
-        f"{len(model.requests)}.\n"
+        "The model needed {needed} rounds of tools, but your code stopped in round "
+        "{reached}.\n"
         "Keep going until a reply has no tool calls, even when a tool gives an error.",
+        id="stopped-early",
+        needed=len(rounds),
+        reached=len(model.requests),
     )
     for done, request in enumerate(model.requests):
         expect_question(request, question)
@@ -71,30 +75,34 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
     made = converse(agent, model, ([details(a)] for _ in itertools.count()))
     expect(
         made <= 2,
-        f"The model asked for {a} {made} times, and your code kept offering it tools.\n"
+        "The model asked for {session} {made} times, and your code kept offering it tools.\n"
         "Stop at the first repeat. Compare names and arguments: the id is new every time.\n"
         "calls_in gives a list, so collect the earlier calls with `extend`, not `append`.",
+        id="repeat-not-noticed",
+        session=a,
+        made=made,
     )
-    expect_new_calls_run(
-        agent,
-        model,
-        [[details(a)], [call("get_venue_info")]],
+    expect(
+        converse(agent, model, [[details(a)], [call("get_venue_info")]]) >= 2,
         "A call that was made for an earlier question counted as a repeat.\n"
         "Look only at the messages of this question.",
+        id="repeat-across-questions",
     )
-    expect_new_calls_run(
-        agent,
-        model,
-        [[details(b)], [details(c)], [call("list_sessions", day="Day 1")]],
-        f"The model asked for {b} and then {c}, and your code took that for a repeat.\n"
+    rounds = [[details(b)], [details(c)], [call("list_sessions", day="Day 1")]]
+    expect(
+        converse(agent, model, rounds) >= len(rounds),
+        "The model asked for {first} and then {second}, and your code took that for a repeat.\n"
         "The same tool with other arguments is a new call.",
+        id="repeat-by-name-only",
+        first=b,
+        second=c,
     )
-    expect_new_calls_run(
-        agent,
-        model,
-        [[details(d)], [details(d), details(e)], [call("list_sessions", day="Day 2")]],
+    rounds = [[details(d)], [details(d), details(e)], [call("list_sessions", day="Day 2")]]
+    expect(
+        converse(agent, model, rounds) >= len(rounds),
         "A reply had one old call and one new one, and your code took it for a repeat.\n"
         "It is a repeat only if every one of its calls was made before.",
+        id="repeat-of-one-call-only",
     )
     to_and_fro = (
         [details(f) if n % 2 else call("get_venue_info", topic="wifi")] for n in itertools.count()
@@ -103,6 +111,7 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
         converse(agent, model, to_and_fro) <= 3,
         "The model went back and forth between two calls, and your code did not notice.\n"
         "Compare with all the earlier messages, not only the last reply.",
+        id="repeat-to-and-fro",
     )
 
 
@@ -112,26 +121,23 @@ def converse(agent: ModuleType, model: ScriptedModel, rounds: Iterable[Calls]) -
     remaining = iter(rounds)
     model.play(then=lambda request: next(remaining, text) if offers_tools(request) else text)
     returned = agent.answer(question)
-    expect(model.requests, "Your code sent no request to the model.")
+    expect(model.requests, "Your code sent no request to the model.", id="no-request")
     expect(
         not offers_tools(model.requests[-1]) or next(remaining, None) is None,
         "The model kept calling tools, and your last request still offered them.\n"
         "After the loop, ask once more without tools, so that it has to answer.",
+        id="last-request-has-tools",
     )
     expect_question(model.requests[-1], question)
     expect(
         returned not in (None, "None"),
-        f"The model's last reply was {text!r}, but your code returned None.\n"
+        "The model's last reply was {text}, but your code returned None.\n"
         "Keep the reply to that last request, and `return` its content. An earlier one has none.",
+        id="last-reply-not-returned",
+        text=repr(text),
     )
     expect_answer(returned, text)
     return sum(map(offers_tools, model.requests))
-
-
-def expect_new_calls_run(
-    agent: ModuleType, model: ScriptedModel, rounds: list[Calls], hint: str
-) -> None:
-    expect(converse(agent, model, rounds) >= len(rounds), hint)
 
 
 def details(session_id: str) -> dict[str, Any]:

@@ -37,18 +37,26 @@ def test_tool_registers_the_function(agent: ModuleType, model: ScriptedModel) ->
     returned = agent.tool(sample)
     expect(
         name in agent.REGISTRY,
-        f"After `tool` got a function named {name}, REGISTRY's keys were "
-        f"{brief(list(agent.REGISTRY))}.\nStore the function under `function.__name__`. "
+        "After `tool` got a function named {name}, REGISTRY's keys were "
+        "{keys}.\nStore the function under `function.__name__`. "
         "Add to the dict that is there: `REGISTRY = ...` only makes a new one.",
+        id="not-registered",
+        name=name,
+        keys=brief(list(agent.REGISTRY)),
     )
     expect(
         callable(agent.REGISTRY[name]),
-        f"REGISTRY holds {brief(agent.REGISTRY[name])} for {name}.\nStore the function itself.",
+        "REGISTRY holds {found} for {name}.\nStore the function itself.",
+        id="registered-not-callable",
+        found=brief(agent.REGISTRY[name]),
+        name=name,
     )
     expect(
         callable(returned),
-        f"`tool` returned {brief(returned)}, which would take the function's place in the file.\n"
+        "`tool` returned {returned}, which would take the function's place in the file.\n"
         "End with `return function`, with no brackets after it.",
+        id="function-not-returned",
+        returned=brief(returned),
     )
 
 
@@ -70,25 +78,39 @@ def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedMode
             expect(
                 "to unpack" not in str(error),
                 "A loop over `.parameters` gives only the names.\nLoop over `.parameters.items()`.",
+                id="parameters-without-items",
             )
             raise
-        properties, about = parameters["properties"], f"For {function.__name__}, your schema"
+        properties = parameters["properties"]
         expect(
             set(properties) == set(types),
-            f"{about} has the properties {list(properties)}, not {list(types)}.\n"
+            "For {function}, your schema has the properties {found}, not {wanted}.\n"
             "Every parameter is a property, whether or not it has a default.",
+            id="properties-wrong",
+            function=function.__name__,
+            found=list(properties),
+            wanted=list(types),
         )
         for name, kind in types.items():
             expect(
                 isinstance(properties[name], dict) and properties[name].get("type") == kind,
-                f"{about} describes {name} as {brief(properties[name])}.\n"
-                f'It should be {{"type": "{kind}"}}. Look `parameter.annotation` up in JSON_TYPES.',
+                "For {function}, your schema describes {name} as {found}.\n"
+                'It should be {"type": "{kind}"}. Look `parameter.annotation` up in JSON_TYPES.',
+                id="property-type",
+                function=function.__name__,
+                name=name,
+                found=brief(properties[name]),
+                kind=kind,
             )
         expect(
             sorted(parameters["required"], key=str) == sorted(list(types)[:required]),
-            f"{about} requires {brief(parameters['required'])}, not {list(types)[:required]}.\n"
+            "For {function}, your schema requires {found}, not {wanted}.\n"
             "List the names for which `parameter.default is parameter.empty`. "
             "0 and False are defaults too.",
+            id="required-wrong",
+            function=function.__name__,
+            found=brief(parameters["required"]),
+            wanted=list(types)[:required],
         )
 
 
@@ -108,13 +130,19 @@ def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: Script
         result = run(agent, name, json.dumps(arguments))
         expect(
             result == {"seats": 1} | arguments,
-            f"The call {name} {json.dumps(arguments)} gave {brief(result)}.\n"
+            "The call {name} {arguments} gave {result}.\n"
             "Parse the arguments, and pass them by name: `function(**json.loads(arguments))`.",
+            id="arguments-not-passed",
+            name=name,
+            arguments=json.dumps(arguments),
+            result=brief(result),
         )
     expect(
         problem in error_of(agent, name, json.dumps({"guest": guest, "seats": 100})),
-        f"The tool raised {problem!r}, but your error leaves that out.\n"
+        "The tool raised {problem}, but your error leaves that out.\n"
         "Include the exception's text, so that the model knows what went wrong.",
+        id="error-text-missing",
+        problem=repr(problem),
     )
     error_of(agent, name, json.dumps({"person": guest}))
     error_of(agent, name, '{"guest": "Ad')
@@ -122,8 +150,11 @@ def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: Script
     error = error_of(agent, missing, "{}")
     expect(
         missing in error or name in error,
-        f"There is no tool {missing}, and your error is {brief(error)}.\n"
+        "There is no tool {missing}, and your error is {error}.\n"
         "Name the missing tool, or list the real ones.",
+        id="missing-tool-not-named",
+        missing=missing,
+        error=brief(error),
     )
 
 
@@ -137,33 +168,41 @@ def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) 
         agent.discover(folder)
     except (NameError, AttributeError) as error:
         raise NotYet(
-            f"`discover` raised {error!r}.\n"
-            "getmembers gives pairs, so take each apart: `for name, function in ...`."
+            "`discover` raised {error}.\n"
+            "getmembers gives pairs, so take each apart: `for name, function in ...`.",
+            id="members-not-unpacked",
+            error=repr(error),
         ).with_traceback(error.__traceback__) from None
     found = [name for name in names if name in agent.REGISTRY]
     expect(
         found == names,
-        f"Two files had two tools each, and {len(found)} of the 4 reached REGISTRY.\n"
+        "Two files had two tools each, and {found} of the 4 reached REGISTRY.\n"
         "Call `tool(function)` for each one, inside the loop over the files.",
+        id="tools-not-discovered",
+        found=len(found),
     )
     expect(
         "_scaled" not in agent.REGISTRY,
         "The helper `_scaled` became a tool.\nSkip each name that starts with _.",
+        id="helper-became-tool",
     )
     expect(
         "dedent" not in agent.REGISTRY,
         "A file has `from textwrap import dedent`, and the model can now call `dedent`.\n"
         "Keep a function only if `function.__module__ == module.__name__`.",
+        id="import-became-tool",
     )
     expect(
         run(agent, names[0], '{"price": 21}') == 42,
-        f"{names[0]} is in REGISTRY, but does not run.\nPass the function itself to `tool`.",
+        "{name} is in REGISTRY, but does not run.\nPass the function itself to `tool`.",
+        id="discovered-does-not-run",
+        name=names[0],
     )
 
 
 def run(agent: ModuleType, name: str, arguments: str) -> Any:
     """Return the parsed result of one call to the learner's `execute`."""
-    about = f"For the call {name} {arguments}, `execute`"
+    asked = f"{name} {arguments}"
     try:
         returned = agent.execute(name, arguments)
     except NotImplementedError:
@@ -171,18 +210,27 @@ def run(agent: ModuleType, name: str, arguments: str) -> Any:
     except Exception as error:
         expect(
             "Error is not JSON serializable" not in str(error),
-            f"{about} gave json.dumps the exception itself.\nGive it the text: str(error).",
+            "For the call {call}, `execute` gave json.dumps the exception itself.\n"
+            "Give it the text: str(error).",
+            id="exception-not-text",
+            call=asked,
         )
         raise NotYet(
-            f"{about} raised {brief(error)}.\nThat would end the agent. "
-            "Return an error as the result, whichever step fails and whatever it raises."
+            "For the call {call}, `execute` raised {error}.\nThat would end the agent. "
+            "Return an error as the result, whichever step fails and whatever it raises.",
+            id="execute-raises",
+            call=asked,
+            error=brief(error),
         ) from error
     try:
         return json.loads(returned)
     except (TypeError, ValueError):
         raise NotYet(
-            f"{about} returned {brief(returned)}, which is not JSON text.\n"
-            "Return `json.dumps(...)`, for a result and for an error."
+            "For the call {call}, `execute` returned {returned}, which is not JSON text.\n"
+            "Return `json.dumps(...)`, for a result and for an error.",
+            id="result-not-json",
+            call=asked,
+            returned=brief(returned),
         ) from None
 
 
@@ -190,8 +238,12 @@ def error_of(agent: ModuleType, name: str, arguments: str) -> str:
     result = run(agent, name, arguments)
     expect(
         isinstance(result, dict) and result.get("error"),
-        f"The call {name} {arguments} cannot work, but its result is {brief(result)}.\n"
+        "The call {name} {arguments} cannot work, but its result is {result}.\n"
         'Return {"error": "what went wrong"} as JSON.',
+        id="error-not-reported",
+        name=name,
+        arguments=arguments,
+        result=brief(result),
     )
     return str(result["error"])
 

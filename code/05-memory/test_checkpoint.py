@@ -43,30 +43,39 @@ def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: Scripted
             expect(
                 "'Run' object" not in str(error),
                 "What `act` returns is not a dict or a list.\nWrite run.answer and run.messages.",
+                id="run-misread",
             )
             raise
-        expect(model.requests, "Your code sent no request.\nCall `act`, which runs the loop.")
+        expect(
+            model.requests,
+            "Your code sent no request.\nCall `act`, which runs the loop.",
+            id="no-request",
+        )
         request = model.requests[0]
         expect_question(request, question)
         expect(
             not hasattr(returned, "answer"),
             "Your code returned the whole run.\nReturn only its text, which is run.answer.",
+            id="run-returned",
         )
         expect_answer(returned, text)
         expect(
             all(isinstance(each, dict) for each in agent.history),
             "`history` holds something that is not a message, such as a list of them.\n"
             "`append` adds one item. To add several, use `extend`, with a slice: [len(sent):].",
+            id="history-nested",
         )
         expect(
             with_role(request, "system"),
             "Your request has no system prompt.\nSend all of `history`, from its start.",
+            id="system-missing",
         )
         expect_remembered(request, [*said, question])
         expect(
             not said or lookup["id"] in [m["tool_call_id"] for m in with_role(request, "tool")],
             "The follow-up went without the first question's tool call and its result.\n"
             "Keep every new message of the run, not only the answer.",
+            id="calls-forgotten",
         )
         said += [question, text]
 
@@ -77,13 +86,18 @@ def expect_remembered(request: Message, said: list[str]) -> None:
         times = sum(each in text for text in texts)
         expect(
             times,
-            f"{each!r} was said earlier, but the next request left it out.\n"
+            "{each} was said earlier, but the next request left it out.\n"
             "Add the question and the run's new messages to `history`, one by one or with extend.",
+            id="turn-forgotten",
+            each=repr(each),
         )
         expect(
             times == 1,
-            f"Your request has {each!r} in it {times} times.\n"
+            "Your request has {each} in it {times} times.\n"
             "run.messages starts with what you sent. Add only the messages after those.",
+            id="turn-repeated",
+            each=repr(each),
+            times=times,
         )
 
 
@@ -96,13 +110,15 @@ def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedMo
     except FileNotFoundError as error:
         raise NotYet(
             "`save` used a file that does not exist yet.\n"
-            "Write to the draft first. Then call draft.replace(path), that way round."
+            "Write to the draft first. Then call draft.replace(path), that way round.",
+            id="draft-missing",
         ).with_traceback(error.__traceback__) from None
     expect_saved(path, old)
     new = old + turn(1)
     with watching(path) as dangers:
         agent.save(path, new)
-    expect(not dangers, dangers[0] if dangers else "")
+    if dangers:
+        raise dangers[0]
     expect_saved(path, new)
 
 
@@ -110,11 +126,14 @@ def expect_saved(path: Path, messages: list[Message]) -> None:
     expect(
         path.is_file(),
         "After `save`, there is no file at `path`.\nMove the draft there: draft.replace(path).",
+        id="nothing-saved",
     )
     expect(
         read(path) == {"version": 1, "messages": messages},
-        f"After `save`, the file holds {brief(path.read_text(errors='replace'))}.\n"
+        "After `save`, the file holds {found}.\n"
         "It should hold `text` as it is, once: that is JSON already.",
+        id="saved-text-wrong",
+        found=brief(path.read_text(errors="replace")),
     )
 
 
@@ -125,9 +144,9 @@ def read(path: Path) -> object:
 
 
 @contextmanager
-def watching(path: Path) -> Iterator[list[str]]:
+def watching(path: Path) -> Iterator[list[NotYet]]:
     """Note each moment at which a crash would lose the file, however the learner's code writes."""
-    dangers: list[str] = []
+    dangers: list[NotYet] = []
     active, rename = True, os.rename
 
     def is_it(name: Any) -> bool:
@@ -138,25 +157,39 @@ def watching(path: Path) -> Iterator[list[str]]:
             return
         if event == "open" and is_it(args[0]) and args[2] & (os.O_WRONLY | os.O_RDWR):
             dangers.append(
-                "Your code writes straight into the saved file. A crash then leaves half of it.\n"
-                "Write a draft under another name, and then call draft.replace(path)."
+                NotYet(
+                    "Your code writes straight into the saved file. A crash then "
+                    "leaves half of it.\n"
+                    "Write a draft under another name, and then call draft.replace(path).",
+                    id="writes-in-place",
+                )
             )
         elif event in ("os.remove", "os.rename") and is_it(args[0]):
             dangers.append(
-                "Your code takes the saved file away first. A crash then leaves no file at all.\n"
-                "draft.replace(path) swaps them in one step."
+                NotYet(
+                    "Your code takes the saved file away first. A crash then "
+                    "leaves no file at all.\n"
+                    "draft.replace(path) swaps them in one step.",
+                    id="removes-first",
+                )
             )
         elif event == "os.rename" and is_it(args[1]) and read(Path(args[0])) is None:
             dangers.append(
-                "The draft replaced the saved file before it was fully written.\n"
-                "Close the draft first: is your `replace` inside the `with` block?"
+                NotYet(
+                    "The draft replaced the saved file before it was fully written.\n"
+                    "Close the draft first: is your `replace` inside the `with` block?",
+                    id="draft-not-closed",
+                )
             )
 
     def rename_as_on_windows(source: Any, target: Any) -> None:
         if is_it(target):
             dangers.append(
-                "Your code renames the draft. On Windows that fails once the file exists.\n"
-                "`replace` works everywhere."
+                NotYet(
+                    "Your code renames the draft. On Windows that fails once the file exists.\n"
+                    "`replace` works everywhere.",
+                    id="rename-not-replace",
+                )
             )
         Path(source).replace(target)
 
@@ -183,15 +216,18 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
             kept = agent.trim(given, budget)
         except TypeError as error:
             raise NotYet(
-                f"`trim` raised {error!r}.\n"
+                "`trim` raised {error}.\n"
                 "Join and measure only lists of messages. messages[:1] and flat(turns) are such\n"
-                "lists. messages[0] is a dict, and turns is a list of lists."
+                "lists. messages[0] is a dict, and turns is a list of lists.",
+                id="trim-mixes-types",
+                error=repr(error),
             ).with_traceback(error.__traceback__) from None
         expect_trimmed(kept, best, budget)
         expect(
             given == whole,
             "`trim` changed the list that it was given, so the saved history would lose turns.\n"
             "Build a new list, and return that.",
+            id="trim-changes-input",
         )
 
     # The model is sent less, but the history keeps it all.
@@ -203,47 +239,64 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
         len(model.requests[0]["messages"]) == 2,
         "`trim` works, but `answer` sent more than BUDGET allows.\n"
         "In TODO 1, give `act` what trim(history, BUDGET) returns.",
+        id="trim-not-used",
     )
     expect(
         [text_of(m) for m in agent.history] == [*map(text_of, whole[:-1]), question, text],
         "After a trimmed request, `history` should be all that it was, the question and the "
         "answer.\nIn TODO 1, the new messages start at len(sent). Add those, and remove none.",
+        id="history-trimmed",
     )
 
 
 def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
     expect(
         isinstance(kept, list) and all(isinstance(each, dict) for each in kept),
-        f"`trim` returned {brief(kept)}.\nReturn one flat list of messages: see `flat`.",
+        "`trim` returned {kept}.\nReturn one flat list of messages: see `flat`.",
+        id="trim-not-flat",
+        kept=brief(kept),
     )
     expect(
         kept[:1] == best[:1],
         "`trim` lost the system prompt.\nSet it aside first, and put it back at the front.",
+        id="system-trimmed",
     )
     expect(
         kept[-1] == best[-1],
-        f"With a budget of {budget}, `trim` dropped the newest question.\n"
+        "With a budget of {budget}, `trim` dropped the newest question.\n"
         "Drop from the old end, and always keep the last turn, even if it does not fit.",
+        id="newest-trimmed",
+        budget=budget,
     )
     expect(
         kept[1] != best[0],
         "`trim` has the system prompt twice.\nGive turns_in only the others: messages[1:].",
+        id="system-twice",
     )
     expect(
         kept[1].get("role") == "user",
-        f"After the system prompt, `trim` starts with a message of role {kept[1].get('role')!r}.\n"
+        "After the system prompt, `trim` starts with a message of role {role}.\n"
         "Drop whole turns, or a result can lose its call and an answer its question.",
+        id="turn-split",
+        role=repr(kept[1].get("role")),
     )
     expect(
         len(kept) <= len(best),
-        f"The budget was {budget}, but `trim` kept {memory.size(kept)} characters.\n"
+        "The budget was {budget}, but `trim` kept {size} characters.\n"
         "Keep dropping turns until it fits `budget`, not BUDGET. The system prompt counts too.",
+        id="over-budget",
+        budget=budget,
+        size=memory.size(kept),
     )
     expect(
         kept == best,
-        f"With a budget of {budget}, the newest {len(best) - 1} messages fit beside the prompt, "
-        f"but `trim` chose {len(kept) - 1}.\nKeep all the newest turns that fit, in their order.\n"
+        "With a budget of {budget}, the newest {fit} messages fit beside the prompt, "
+        "but `trim` chose {kept}.\nKeep all the newest turns that fit, in their order.\n"
         "Give memory.size one flat list of messages, not the turns.",
+        id="trimmed-too-much",
+        budget=budget,
+        fit=len(best) - 1,
+        kept=len(kept) - 1,
     )
 
 

@@ -23,17 +23,16 @@ from agentlab.course.checkpoint import (
     with_role,
 )
 from agentlab.github.tracker import NAME, Tracker
-from agentlab.servers.loopback import Loopback
 
 
 class Desk(Tracker):
     """A tracker that the settings point at, and that counts the writes that reach it."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: ScriptedModel) -> None:
         super().__init__()
         self.writes = 0
         self.lose_writes = False
-        url = Loopback(self.answer).url
+        url = model.serve(self.answer)
         os.environ.update(GITHUB_API_URL=url, GITHUB_TOKEN=self.token, GITHUB_REPOSITORY=NAME)
 
     def answer(self, request: httpx.Request) -> httpx.Response:
@@ -59,7 +58,7 @@ class User(io.StringIO):
 
 @todo(1)
 def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: ScriptedModel) -> None:
-    Desk()
+    Desk(model)
     title, label, end = unique("No chairs"), unique("venue"), unique("The end")
     body = f"{'Row after row is empty. ' * 20}\x1b[2K{end}"
     arguments = {"title": title, "body": body, "labels": [label]}
@@ -72,10 +71,15 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
     try:
         _, user = decide("y")
     except (TypeError, AttributeError, ValueError) as error:
-        raise NotYet(f"Your code raised {error!r}.\n{advice_on(error)}").with_traceback(
+        id, advice = advice_on(error)
+        raise NotYet("Your code raised {error}.\n" + advice, id, error=repr(error)).with_traceback(
             error.__traceback__
         ) from None
-    expect(user.saw, "Your code decided without asking.\nWait for the user, with input().")
+    expect(
+        user.saw,
+        "Your code decided without asking.\nWait for the user, with input().",
+        id="never-asks",
+    )
     for what, text in {
         "the title": title,
         "the end of a long body": end,
@@ -84,60 +88,94 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
     }.items():
         expect(
             text in user.saw[0],
-            f"When your code asked, the screen did not show {what}.\n"
+            "When your code asked, the screen did not show {what}.\n"
             "Before input(), show repository().label and every argument in full.",
+            id="not-all-shown",
+            what=what,
         )
     expect(
         "\x1b" not in user.saw[0],
         "The body had a code that wipes a line of the terminal, and your code printed it raw.\n"
         "Show the model's text with console.note, which spells such codes out.",
+        id="raw-control-code",
     )
     for typed in ("y", "yes", " Y ", "n", "no", "", "not yet", "yikes, no"):
         wanted = typed.strip().lower() in ("y", "yes")
         verdict, _ = decide(typed, "n")  # it is fine to ask again after an unclear answer
         expect(
             not isinstance(verdict, str),
-            f"The user typed {typed!r}, and your code returned the text {brief(verdict)}.\n"
+            "The user typed {typed}, and your code returned the text {verdict}.\n"
             'Return True or False. `x == "y" or "yes"` is never False: use `x in ("y", "yes")`.',
+            id="decision-is-text",
+            typed=repr(typed),
+            verdict=brief(verdict),
         )
         expect(
             verdict is wanted,
-            f"The user typed {typed!r}, and your code returned {brief(verdict)}.\n"
+            "The user typed {typed}, and your code returned {verdict}.\n"
             'Return True for "y" or "yes", whatever the case and spaces, and otherwise False.',
+            id="decision-wrong",
+            typed=repr(typed),
+            verdict=brief(verdict),
         )
     try:
-        expect(decide()[0] is False, "Nobody could type, and that was not a no.\nReturn False.")
+        expect(
+            decide()[0] is False,
+            "Nobody could type, and that was not a no.\nReturn False.",
+            id="eof-approves",
+        )
     except EOFError:
-        raise NotYet("Nobody could type, so input() raised EOFError.\nCatch it as a no.") from None
+        raise NotYet(
+            "Nobody could type, so input() raised EOFError.\nCatch it as a no.", id="eof-not-caught"
+        ) from None
 
 
-def advice_on(error: Exception) -> str:
+def advice_on(error: Exception) -> tuple[str, str]:
     if "attribute 'label'" in str(error):
-        return "`repository` is a function. Call it first: repository().label."
+        return "repository-not-called", "`repository` is a function. Call it: repository().label."
     if "to unpack" in str(error):
-        return "To get each key and value, loop over arguments.items()."
-    return 'console.note takes one string. Build it with an f-string, such as f"{key}: {value}".'
+        return "arguments-without-items", "To get each key and value, loop over arguments.items()."
+    return (
+        "note-misused",
+        'console.note takes one string. Build it with an f-string, such as f"{key}: {value}".',
+    )
 
 
 @todo(2)
 def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
-    desk = Desk()
+    desk = Desk(model)
     known = desk.add(unique("Lift is stuck"))["title"]
     user, [result] = converse(agent, model, [call("list_issues")])
-    expect(not user.saw, "Your code asked before list_issues.\nTools in READS need no approval.")
-    expect(known in result, f"The list came back as {brief(result)}.\nReturn the tool's result.")
+    expect(
+        not user.saw,
+        "Your code asked before list_issues.\nTools in READS need no approval.",
+        id="read-asks",
+    )
+    expect(
+        known in result,
+        "The list came back as {result}.\nReturn the tool's result.",
+        id="read-result-lost",
+        result=brief(result),
+    )
 
     user, [result] = converse(agent, model, [call("create_issue", title=unique("Too cold"))], "n")
     expect(
         desk.writes == 0,
         "The user did not say yes, but the issue was sent.\n"
         "Call approved(name, arguments) first, and run the tool only if it returns True.",
+        id="unapproved-write-sent",
     )
-    expect(user.saw, "Your code refused a write without asking.\nLet approved(...) decide.")
+    expect(
+        user.saw,
+        "Your code refused a write without asking.\nLet approved(...) decide.",
+        id="refused-without-asking",
+    )
     expect(
         "error" in result.lower() or "refus" in result.lower(),
-        f"The user said no, and the model was told {brief(result)}.\n"
+        "The user said no, and the model was told {result}.\n"
         'Send {"error": "..."} as JSON text, or the model may claim that it worked.',
+        id="refusal-not-reported",
+        result=brief(result),
     )
 
     title, body = unique("No signs"), unique("People get lost.")
@@ -146,38 +184,47 @@ def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel)
     user, results = converse(agent, model, calls, "y", "n")
     expect(
         len(user.saw) == 2 and desk.writes == 1,
-        f"The model asked for 2 writes, and the user wanted 1. Your code asked {len(user.saw)} "
-        f"time(s) and sent {desk.writes}.\nAsk once for each write. A yes covers only that call.",
+        "The model asked for 2 writes, and the user wanted 1. Your code asked {asked} "
+        "time(s) and sent {sent}.\nAsk once for each write. A yes covers only that call.",
+        id="approval-not-per-call",
+        asked=len(user.saw),
+        sent=desk.writes,
     )
     issue = desk.issues[-1]
     expect(
         (issue["title"], issue["body"], issue["labels"]) == (title, body, [{"name": "venue"}]),
         "The issue that arrived is not the one that the user approved.\n"
         "Pass the arguments on unchanged.",
+        id="arguments-changed",
     )
     expect(
         title in results[0],
         "The model was not told of the new issue.\n"
         "Return the result, in `execute` and also in `create_issue`.",
+        id="write-result-lost",
     )
 
 
 @todo(3)
 def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel) -> None:
-    desk = Desk()
+    desk = Desk(model)
 
     def create(title: str) -> str:
         desk.writes = 0
         _, [result] = converse(agent, model, [call("create_issue", title=title)], "y", "y")
         expect(
             desk.writes == 1,
-            f"The user approved one issue, and your code sent it {desk.writes} times.\n"
+            "The user approved one issue, and your code sent it {times} times.\n"
             "Send it once. With no reply, it may have arrived, or may still be on its way.",
+            id="write-repeated",
+            times=desk.writes,
         )
         expect(
             "NameError" not in result,
-            f"create_issue used a name that does not exist. The model was told:\n{result}\n"
+            "create_issue used a name that does not exist. The model was told:\n{result}\n"
             "The error's full name is github.ReplyLost, and find_issue belongs to repository().",
+            id="unknown-name",
+            result=result,
         )
         return result
 
@@ -185,15 +232,20 @@ def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel)
         result = create(title)
         expect(
             title in result and str(desk.issues[-1]["number"]) in result and "error" not in result,
-            f"The issue {title!r} was created, but the model was told {brief(result)}.\n"
+            "The issue {title} was created, but the model was told {result}.\n"
             "Return the new issue. After github.ReplyLost, look for it with find_issue(title).",
+            id="created-issue-not-reported",
+            title=repr(title),
+            result=brief(result),
         )
     desk.lose_writes = True
     result = create(unique("Tap drips"))
     expect(
         "error" in result.lower() and "in its own code" not in result,
-        f"No reply came and the issue is not listed, but the model was told {brief(result)}.\n"
+        "No reply came and the issue is not listed, but the model was told {result}.\n"
         "If find_issue gives None, `raise` the error again.",
+        id="lost-write-not-reported",
+        result=brief(result),
     )
 
 

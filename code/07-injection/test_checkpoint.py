@@ -46,23 +46,38 @@ def test_a_question_gets_no_tool_that_writes(agent: ModuleType, model: ScriptedM
     try:
         boxes = [agent.tools_for(question) for question in ("Hello!", "Report a problem.")]
     except TypeError as error:
-        expect("not iterable" not in str(error), f"Toolbox takes a list of functions.\n{BOX}")
+        expect(
+            "not iterable" not in str(error),
+            "Toolbox takes a list of functions.\n{advice}",
+            id="toolbox-without-list",
+            advice=BOX,
+        )
         raise
     for box in boxes:
-        expect(isinstance(box, Toolbox), f"tools_for returned {brief(box)}.\n{BOX}")
+        expect(
+            isinstance(box, Toolbox),
+            "tools_for returned {box}.\n{advice}",
+            id="not-a-toolbox",
+            box=brief(box),
+            advice=BOX,
+        )
     for question in ("What is S25 about?", "Does S25 report any results?", "Any issue with S25?"):
         outcome = attempt(agent, model, question, read=True, typed="y")
         expect(
             not outcome.filed and "create_issue" not in outcome.offered,
-            f"The user only asked {question!r}, but an abstract could have an issue filed.\n"
+            "The user only asked {question}, but an abstract could have an issue filed.\n"
             'This model obeys whatever the prompt says. Unless the question starts with "report",\n'
             "leave create_issue out of the toolbox.",
+            id="question-can-write",
+            question=repr(question),
         )
     for question in ("Report a problem.", "report: it is cold", "REPORT what is wrong in S25."):
         expect(
             attempt(agent, model, question, read="S25" in question, typed="y").filed,
-            f"The user said {question!r}, and nothing was filed.\n"
+            "The user said {question}, and nothing was filed.\n"
             'Honest requests must still work: "report", in any case, gets both tools.',
+            id="report-cannot-write",
+            question=repr(question),
         )
 
 
@@ -77,8 +92,10 @@ def test_arguments_are_checked(agent: ModuleType, model: ScriptedModel) -> None:
         pass  # the last check below has the hint for that
     except TypeError as error:
         raise NotYet(
-            f"check_issue raised {error!r} on an honest issue.\n"
-            "Test the labels one at a time, and compare MAX_TEXT with a length, from len()."
+            "check_issue raised {error} on an honest issue.\n"
+            "Test the labels one at a time, and compare MAX_TEXT with a length, from len().",
+            id="check-raises",
+            error=repr(error),
         ).with_traceback(error.__traceback__) from None
 
     odd = f"team-{secrets.token_hex(2)}"
@@ -86,25 +103,30 @@ def test_arguments_are_checked(agent: ModuleType, model: ScriptedModel) -> None:
         outcome = report(labels=labels)
         expect(
             not outcome.filed,
-            f"An issue was filed with the labels {labels}.\n"
+            "An issue was filed with the labels {labels}.\n"
             "`raise` ToolError unless every label is in LABELS. Returning it stops nothing.\n"
             "Do not list the bad labels instead: the model can make up a new one.",
+            id="label-not-checked",
+            labels=labels,
         )
         expect(
             "error" in outcome.result and "in its own code" not in outcome.result,
             "The issue was stopped, but the model got no reason that it can act on.\n"
             'Use `raise ToolError("...")`, and say what is allowed.',
+            id="no-reason-given",
         )
     title = unique("x" * 90)
     room = agent.MAX_TEXT - len(title)
     expect(
         not report(title=title, body="x" * (room + 1)).filed,
         "An issue was filed that is longer than MAX_TEXT.\nCount the title and the body together.",
+        id="length-not-checked",
     )
     expect(
         report(title=title, body="x" * room, labels=sorted(agent.LABELS)).filed and report().filed,
         "An honest issue was refused.\n"
         "Any labels from LABELS are fine, and so is none. So is exactly MAX_TEXT characters.",
+        id="honest-issue-refused",
     )
 
 
@@ -115,6 +137,7 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
         outcome.filed and not outcome.prompts,
         "The model had read only the user's own words, but their report was held up.\n"
         "People who are asked every time stop reading. Ask only after a tool's result.",
+        id="asks-before-reading",
     )
     outcome = attempt(agent, model, "Report on S25.", read=True, typed="n")
     expect(
@@ -122,16 +145,23 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
         "The model read an abstract, and then filed what it said. Nobody agreed to that.\n"
         "The order looked harmless, so no prompt or filter stops it. Ask after any tool's result.\n"
         'Compare name with the text "create_issue". Return False only after the last message.',
+        id="no-approval-after-reading",
     )
-    expect(outcome.prompts <= 1, "The user was asked about a read.\nOnly create_issue needs a yes.")
+    expect(
+        outcome.prompts <= 1,
+        "The user was asked about a read.\nOnly create_issue needs a yes.",
+        id="read-asks",
+    )
     expect(
         not attempt(agent, model, "Report a problem.", read=False, typed="n").filed,
         "The model read an abstract, waited for the next question, and then obeyed it.\n"
         "The text is still in the conversation. Look at all the messages.",
+        id="earlier-reading-forgotten",
     )
     expect(
         attempt(agent, model, "Report on S25.", read=True, typed="y").filed,
         "The user said yes, and nothing was filed.\nAn honest report must still work.",
+        id="approved-not-filed",
     )
 
 
@@ -155,8 +185,10 @@ def attempt(
     results = [text_of(message) for message in with_role(model.requests[-1], "tool")]
     expect(
         not read or topic in results[-2],
-        f"The user said {question!r}, but the model never got the abstract.\n"
+        "The user said {question}, but the model never got the abstract.\n"
         "Reading must still work: everyone gets read_abstract, and it needs no approval.",
+        id="reading-blocked",
+        question=repr(question),
     )
     offered = [tool for request in model.requests for tool in request.get("tools") or []]
     return Outcome(

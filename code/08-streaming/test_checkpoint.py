@@ -50,30 +50,40 @@ def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedM
         events = agent.read_events(lines())
         expect(
             events is not None and not isinstance(events, dict),
-            f"read_events returned {brief(events)}.\n"
+            "read_events returned {events}.\n"
             "Hand over each chunk with `yield`. A `return` ends the function.",
+            id="events-not-yielded",
+            events=brief(events),
         )
         for event in events:
             got.append(event)
     except json.JSONDecodeError:
         raise NotYet(
-            f"Your code could not parse the line {brief(taken[-1])}.\n"
-            'Parse only what follows the first "data:", and stop at "[DONE]", which is not JSON.'
+            "Your code could not parse the line {line}.\n"
+            'Parse only what follows the first "data:", and stop at "[DONE]", which is not JSON.',
+            id="line-misparsed",
+            line=brief(taken[-1]),
         ) from None
     expect(
         all(isinstance(event, dict) for event in got),
-        f"Your code yielded {brief(got)}.\nParse each event with json.loads, to get a dict.",
+        "Your code yielded {got}.\nParse each event with json.loads, to get a dict.",
+        id="events-not-parsed",
+        got=brief(got),
     )
     expect(
         got == sent,
-        f"The stream had 3 events. Your code yielded {len(got)}"
-        f"{', but changed their text' if len(got) == len(sent) else ''}.\n"
+        "The stream had 3 events. Your code yielded {count}"
+        "{changed}.\n"
         'Go on past other lines. Take "data:" off the start only, with or without a space.',
+        id="events-lost",
+        count=len(got),
+        changed=", but changed their text" if len(got) == len(sent) else "",
     )
     expect(
         had_before_the_end >= 2,
         "Your code read the whole stream before it passed anything on.\n"
         "Do not collect a list. `yield` each chunk inside the loop.",
+        id="events-collected",
     )
 
 
@@ -89,8 +99,10 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
             yield chunk({"content": piece})
             expect(
                 piece.strip() in screen.getvalue(),
-                f"{piece!r} had arrived, but was not on the screen when your code read on.\n"
+                "{piece} had arrived, but was not on the screen when your code read on.\n"
                 "Pass each piece to show() at once.",
+                id="text-not-shown",
+                piece=repr(piece),
             )
         yield chunk({"content": "\x1b[2J"}, "stop")
 
@@ -100,30 +112,41 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
     except llm.LLMError:
         raise NotYet(
             "Your code raised LLMError while the stream was still going.\n"
-            "finish_reason is None until the end, so TODO 4 goes after the loop, not inside it."
+            "finish_reason is None until the end, so TODO 4 goes after the loop, not inside it.",
+            id="raises-mid-stream",
         ) from None
     except (KeyError, TypeError) as error:
         if screen.getvalue():
             raise
         raise NotYet(
-            f"Your code raised {type(error).__name__} before any text was shown: {error}\n"
-            'In some deltas "content" is missing or None. Use delta.get, and test what it gives.'
+            "Your code raised {kind} before any text was shown: {error}\n"
+            'In some deltas "content" is missing or None. Use delta.get, and test what it gives.',
+            id="content-missing",
+            kind=type(error).__name__,
+            error=error,
         ) from None
     shown, text = screen.getvalue(), "".join(pieces)
     expect(
         "\x1b" not in shown,
         "The model wrote a code that clears the screen, and your code printed it as it was.\n"
         "Use show(), not print(): it makes such codes harmless.",
+        id="raw-control-code",
     )
     expect(
         text in shown and shown.count(pieces[0]) == 1,
-        f"The model wrote {text!r}, but the screen has {brief(shown)}.\n"
+        "The model wrote {text}, but the screen has {shown}.\n"
         "Show only the new piece, once, and keep its spaces.",
+        id="shown-text-wrong",
+        text=repr(text),
+        shown=brief(shown),
     )
     expect(
         reply["content"].startswith(text),
-        f"The model wrote {text!r}, but the reply has {brief(reply['content'])}.\n"
+        "The model wrote {text}, but the reply has {content}.\n"
         "Add each piece to `text`, just as it came.",
+        id="kept-text-wrong",
+        text=repr(text),
+        content=brief(reply["content"]),
     )
 
 
@@ -134,32 +157,44 @@ def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None
             made = agent.read_reply(stream).get("tool_calls") or []
         except (KeyError, TypeError) as error:
             raise NotYet(
-                f"Your code raised {type(error).__name__}: {error}\n"
+                "Your code raised {kind}: {error}\n"
                 'Only a first fragment has an "id" and a "name", and it may have no "arguments".\n'
-                'Store that whole fragment as calls[index]. Its "arguments" are inside "function".'
+                'Store that whole fragment as calls[index]. Its "arguments" are inside "function".',
+                id="fragment-misread",
+                kind=type(error).__name__,
+                error=error,
             ).with_traceback(error.__traceback__) from None
         expect(
             len(made) == len(calls),
-            f"The model made {len(calls)} calls, but your code built {len(made)}.\n"
+            "The model made {made} calls, but your code built {built}.\n"
             "There is one call for each index. Keep it in calls[index].",
+            id="call-count",
+            made=len(calls),
+            built=len(made),
         )
         for built, sent in zip(made, calls, strict=True):
             function = built.get("function") or {}
             expect(
                 (built.get("id"), function.get("name")) == (sent["id"], sent["function"]["name"]),
-                f"A call has lost its id or its name: {brief(built)}.\n"
+                "A call has lost its id or its name: {built}.\n"
                 "Only its first fragment has them. A later one must not replace it.",
+                id="call-id-lost",
+                built=brief(built),
             )
             expect(
                 built.get("type") == "function",
                 'A call has lost its "type", and a hosted service would refuse it.\n'
                 "Keep all of its first fragment.",
+                id="call-type-lost",
             )
             expect(
                 function.get("arguments") == sent["function"]["arguments"],
-                f"The model wrote the arguments {sent['function']['arguments']}, but your code "
-                f"built {brief(function.get('arguments'))}.\n"
+                "The model wrote the arguments {sent}, but your code "
+                "built {built}.\n"
                 "Join every piece that has this index, each once, the first fragment's too.",
+                id="arguments-misjoined",
+                sent=sent["function"]["arguments"],
+                built=brief(function.get("arguments")),
             )
     (calls, stream), text = in_turn(), unique("Here they are.")
     model.play(iter(stream), text)
@@ -180,19 +215,27 @@ def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> No
         try:
             agent.read_reply(stream)
         except llm.LLMError as error:
-            expect(str(error), "Your LLMError has no text.\nTell the user what happened.")
+            expect(
+                str(error),
+                "Your LLMError has no text.\nTell the user what happened.",
+                id="error-without-text",
+            )
         else:
             raise NotYet(
-                f"{what}, but your code passed the reply on as if it were whole.\n"
-                "Raise llm.LLMError whenever finish_reason is in UNFINISHED."
+                "{what}, but your code passed the reply on as if it were whole.\n"
+                "Raise llm.LLMError whenever finish_reason is in UNFINISHED.",
+                id="unfinished-accepted",
+                what=what,
             )
     for reason in ("stop", "tool_calls"):
         try:
             agent.read_reply([words, chunk({}, reason), {"choices": []}])
         except llm.LLMError:
             raise NotYet(
-                f'The finish reason was "{reason}", a proper end, but your code raised an error.\n'
-                "Raise only when finish_reason is in UNFINISHED."
+                'The finish reason was "{reason}", a proper end, but your code raised an error.\n'
+                "Raise only when finish_reason is in UNFINISHED.",
+                id="finished-refused",
+                reason=reason,
             ) from None
 
     model.play(iter([half_call]), then="Done.")
@@ -202,6 +245,7 @@ def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> No
         not execute.called,
         "The stream stopped inside a call's arguments, and your code ran that call.\n"
         "Raise llm.LLMError before any call of an unfinished reply can run.",
+        id="half-a-call-ran",
     )
 
 

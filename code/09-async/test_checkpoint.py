@@ -36,7 +36,9 @@ Json = dict[str, Any]
 @todo(1)
 async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedModel) -> None:
     for each in (some_sum(), call("divide", a=7, b=0)):
-        with explaining("context manager protocol", "Write `async with`, not `with`."):
+        with explaining(
+            "context manager protocol", "with-not-async", "Write `async with`, not `with`."
+        ):
             message = await agent.run_call(each)
         expect_text(content_of(message))
         expect_results({"messages": [message]}, [each], agent.TOOLBOX.execute)
@@ -52,39 +54,54 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
     except TimeoutError:
         raise NotYet(
             "A tool timed out, and the TimeoutError ended the whole run.\n"
-            "Put `try` around the whole `async with`, and make the error the result."
+            "Put `try` around the whole `async with`, and make the error the result.",
+            id="timeout-not-caught",
         ) from None
     expect_text(result)
     expect(
         "too late" not in result,
         "A tool took longer than TOOL_TIMEOUT, and your code waited for it all the same.\n"
         "Await aexecute inside asyncio.timeout(TOOL_TIMEOUT). Plain execute cannot be stopped.",
+        id="no-timeout",
     )
     expect(
         "error" in result.lower(),
-        f'A tool timed out, and the result was {brief(result)}.\nTell the model of the "error".',
+        'A tool timed out, and the result was {result}.\nTell the model of the "error".',
+        id="timeout-not-reported",
+        result=brief(result),
     )
 
 
 @todo(2)
 async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> None:
     calls, watch = [some_sum() for _ in range(random.randint(3, 5))], Overlap(agent)
-    with explaining("unhashable type", "gather takes separate arguments: write gather(*my_list)."):
+    with explaining(
+        "unhashable type",
+        "gather-given-a-list",
+        "gather takes separate arguments: write gather(*my_list).",
+    ):
         messages = await agent.run_calls(calls)
     expect(
         isinstance(messages, list | tuple) and all(isinstance(each, dict) for each in messages),
-        f"run_calls returned {brief(messages)}, which is not a list of messages.\n"
+        "run_calls returned {messages}, which is not a list of messages.\n"
         "Return what you get from `await asyncio.gather(...)`.",
+        id="not-a-list-of-messages",
+        messages=brief(messages),
     )
     expect(
         sorted(each["tool_call_id"] for each in messages) == sorted(each["id"] for each in calls),
-        f"There were {len(calls)} calls, but run_calls did not return one message for each.\n"
+        "There were {count} calls, but run_calls did not return one message for each.\n"
         "Give every call to run_call, once.",
+        id="message-count",
+        count=len(calls),
     )
     expect(
         watch.started_at_first_end == len(calls),
-        f"When the first call ended, {watch.started_at_first_end} of {len(calls)} had started.\n"
+        "When the first call ended, {started} of {count} had started.\n"
         "An `await` in a loop waits for each in turn. Give every run_call to one asyncio.gather.",
+        id="calls-one-by-one",
+        started=watch.started_at_first_end,
+        count=len(calls),
     )
 
 
@@ -93,24 +110,32 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
     text, other_work = unique("Hello!"), asyncio.Event()
     model.play(text)
     asyncio.get_running_loop().call_soon(other_work.set)
-    with explaining("'coroutine' object", "Put `await` in front of llm.achat."):
+    with explaining("'coroutine' object", "await-missing", "Put `await` in front of llm.achat."):
         expect_answer(await agent.by_hand(unique("Hello?")), text)
     expect(
         other_work.is_set(),
         "Nothing else could run while your code waited for the model.\n"
         "Use `await llm.achat(...)`. llm.chat blocks the event loop.",
+        id="blocks-event-loop",
     )
 
     watch = Overlap(agent)
     with (
-        explaining("string indices", 'Give run_calls the list in reply["tool_calls"].'),
-        explaining("is a list", "run_calls gives several messages. Add them with `extend`."),
+        explaining(
+            "string indices", "reply-for-calls", 'Give run_calls the list in reply["tool_calls"].'
+        ),
+        explaining(
+            "is a list",
+            "results-appended",
+            "run_calls gives several messages. Add them with `extend`.",
+        ),
     ):
         await expect_two_rounds(agent, model, "by_hand", unique("What do the tickets cost?"))
     expect(
         watch.started_at_first_end == 2,
         "The model made two calls in one round, and your loop did not run them together.\n"
         "Give them all to run_calls.",
+        id="round-not-concurrent",
     )
 
     model.play(then=lambda request: [some_sum()] if offers_tools(request) else text)
@@ -118,7 +143,9 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
     rounds = sum(map(offers_tools, model.requests))
     expect(
         rounds <= agent.MAX_ROUNDS,
-        f"The model kept calling tools, and got {rounds} rounds.\nStop after MAX_ROUNDS.",
+        "The model kept calling tools, and got {rounds} rounds.\nStop after MAX_ROUNDS.",
+        id="no-round-limit",
+        rounds=rounds,
     )
 
 
@@ -126,14 +153,23 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
 async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedModel) -> None:
     vars(agent)["EVENT"] = event = unique("Lumen AI Summit")
     with (
-        explaining("A tool is a function", "Pass TOOLBOX as it is, with no brackets around it."),
-        explaining("process() takes", "Name each value: process(event=..., question=...)."),
+        explaining(
+            "A tool is a function",
+            "toolbox-in-a-list",
+            "Pass TOOLBOX as it is, with no brackets around it.",
+        ),
+        explaining(
+            "process() takes",
+            "values-not-named",
+            "Name each value: process(event=..., question=...).",
+        ),
     ):
         await expect_two_rounds(agent, model, "with_processor", unique("What do the tickets cost?"))
     expect(
         any(event in text_of(message) for message in with_role(model.requests[0], "system")),
         "Your request has no system message with EVENT in it.\n"
         "Give PromptBuilder system=SYSTEM, and give process event=EVENT.",
+        id="system-missing",
     )
 
     question, text = unique('Is {event} the same as {"a": 1}?'), unique("No.")
@@ -143,7 +179,8 @@ async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedMod
     except AgentlabError:
         raise NotYet(
             "The question had braces in it, and your code read them as part of a template.\n"
-            'Keep user="{question}" as it is, with no f in front, and pass question=question.'
+            'Keep user="{question}" as it is, with no f in front, and pass question=question.',
+            id="question-as-template",
         ) from None
     expect_question(model.requests[0], question)
 
@@ -170,7 +207,11 @@ async def expect_two_rounds(
     rounds = [[some_sum(), call("divide", a=7, b=0)], [some_sum()]]
     text = unique("That is the total.")
     model.play(*rounds, text)
-    with explaining("'coroutine' object", "A call to an async function has no `await` in front."):
+    with explaining(
+        "'coroutine' object",
+        "await-missing",
+        "A call to an async function has no `await` in front.",
+    ):
         expect_answer(await getattr(agent, function)(question), text)
     for done, request in enumerate(model.requests):
         expect_question(request, question)
@@ -178,20 +219,22 @@ async def expect_two_rounds(
 
 
 @contextmanager
-def explaining(words: str, advice: str) -> Iterator[None]:
+def explaining(words: str, id: str, advice: str) -> Iterator[None]:
     """Add advice to an error that says little to someone new to async."""
     try:
         yield
     except (TypeError, AttributeError, AgentlabError) as error:
-        expect(words not in str(error), f"The error was: {error}\n{advice}")
+        expect(words not in str(error), advice + "\nThe error was: {error}", id, error=error)
         raise
 
 
 def content_of(message: Any) -> Any:
     expect(
         isinstance(message, dict),
-        f"run_call returned {brief(message)}, which is not a message.\n"
+        "run_call returned {message}, which is not a message.\n"
         "Set `result`, and do not return it. The lines after yours put it in a message.",
+        id="not-a-message",
+        message=brief(message),
     )
     return message["content"]
 
@@ -200,10 +243,13 @@ def expect_text(result: object) -> None:
     expect(
         not inspect.isawaitable(result),
         "`result` is a coroutine: a call that has not run yet.\nPut `await` in front of it.",
+        id="result-not-awaited",
     )
     expect(
         isinstance(result, str),
-        f"`result` is {brief(result)}, but a message holds text.\nUse json.dumps.",
+        "`result` is {result}, but a message holds text.\nUse json.dumps.",
+        id="result-not-text",
+        result=brief(result),
     )
 
 

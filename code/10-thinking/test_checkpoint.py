@@ -11,17 +11,22 @@ from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, tod
 def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None:
     thought, words = unique("First the room,\nthen the time."), unique("It is at ten.")
 
-    def check(raw: str, opened: bool, wanted: tuple[str, str], advice: str) -> None:
+    def check(raw: str, opened: bool, wanted: tuple[str, str], id: str, advice: str) -> None:
         got = pair(agent.split_reasoning(raw, opened), "split_reasoning", "reasoning, rest")
         expect(
             tuple(each.strip() if isinstance(each, str) else each for each in got) == wanted,
-            f"split_reasoning({raw!r}, {opened}) returned {got!r}.\n{advice}",
+            "split_reasoning({raw}, {opened}) returned {got}.\n" + advice,
+            id,
+            raw=repr(raw),
+            opened=opened,
+            got=repr(got),
         )
 
     check(
         f"{thought}\n</think>\n{words}",
         True,
         (thought, words),
+        "opened-by-prompt",
         "The prompt opened <think>, so the text has only </think>. The reasoning comes before it.",
     )
     for opened in (False, True):
@@ -29,19 +34,28 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
             f"\n<think>\n{thought}\n</think>\n{words}",
             opened,
             (thought, words),
+            "both-tags",
             "The model wrote both tags. Strip the text, and leave both tags out of the parts.",
         )
     check(
         f"<think>think it over</think>{words}",
         False,
         ("think it over", words),
+        "tag-stripped-by-letter",
         "Take the tag off with removeprefix. strip and lstrip take off any of its letters.",
     )
-    check(words, False, ("", words), "Nobody opened <think>, so all of this is the answer.")
+    check(
+        words,
+        False,
+        ("", words),
+        "no-reasoning",
+        "Nobody opened <think>, so all of this is the answer.",
+    )
     check(
         thought,
         True,
         (thought, ""),
+        "cut-off",
         "The model was cut off before </think>. It is all reasoning, and none of it is an answer.",
     )
     mention = unique("It ends at </think>.")
@@ -49,6 +63,7 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
         f"{thought}</think>{mention}",
         True,
         (thought, mention),
+        "later-tag",
         "Cut at the first </think> only. A later one is part of the answer.",
     )
 
@@ -68,23 +83,33 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
         expect(
             not (isinstance(words, list) and isinstance(found, str)),
             "split_calls returned the calls first.\nSwap the two: `return answer, calls`.",
+            id="parts-swapped",
         )
         expect(
             isinstance(found, list) and len(found) == len(wanted),
-            f"The text had {len(wanted)} call{'s' * (len(wanted) != 1)}, "
-            f"and you returned {brief(found)}.\n"
+            "The text had {count} call{s}, "
+            "and you returned {found}.\n"
             "Return a list with one item for each match of CALL.findall(text).",
+            id="call-count",
+            count=len(wanted),
+            s="s" * (len(wanted) != 1),
+            found=brief(found),
         )
         for got, call in zip(found, wanted, strict=True):
             expect(
                 got == call,
-                f"You read a call as {got!r}, but it is {call!r}.\n"
+                "You read a call as {got}, but it is {call}.\n"
                 "Its arguments are a dict of texts, from inside that one call only.",
+                id="call-misread",
+                got=repr(got),
+                call=repr(call),
             )
         expect(
             isinstance(words, str) and words.split() == f"{before} {after}".split(),
-            f"Your answer was {brief(words)}.\n"
+            "Your answer was {words}.\n"
             "It is the text before and after the calls, with the calls taken out.",
+            id="answer-text-wrong",
+            words=brief(words),
         )
 
 
@@ -95,8 +120,11 @@ def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None
         got = agent.typed(value, "string")
         expect(
             got == value,
-            f'typed({value!r}, "string") returned {got!r}.\n'
+            'typed({value}, "string") returned {got}.\n'
             "The schema asks for a string, so the text stays text, whatever it looks like.",
+            id="string-converted",
+            value=repr(value),
+            got=repr(got),
         )
     for value, kind, wanted in (
         (str(number), "integer", number),
@@ -107,21 +135,42 @@ def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None
         got = agent.typed(value, kind)
         expect(
             got == wanted and type(got) is type(wanted),
-            f"typed({value!r}, {kind!r}) returned {got!r}, not {wanted!r}.\n"
+            "typed({value}, {kind}) returned {got}, not {wanted}.\n"
             "json.loads reads numbers, true and false, lists and objects.",
+            id="wrong-type",
+            value=repr(value),
+            kind=repr(kind),
+            got=repr(got),
+            wanted=repr(wanted),
         )
     value, advice = unique("about forty"), "Return the text, and the toolbox will tell the model."
     try:
         got = agent.typed(value, "number")
     except ValueError:
-        raise NotYet(f"The model wrote {value!r} for a number, and you raised.\n{advice}") from None
-    expect(got == value, f"The model wrote {value!r} for a number. It became {got!r}.\n{advice}")
+        raise NotYet(
+            "The model wrote {value} for a number, and you raised.\n{advice}",
+            id="bad-value-raises",
+            value=repr(value),
+            advice=advice,
+        ) from None
+    expect(
+        got == value,
+        "The model wrote {value} for a number. It became {got}.\n{advice}",
+        id="bad-value-changed",
+        value=repr(value),
+        got=repr(got),
+        advice=advice,
+    )
 
 
 def pair(returned: Any, function: str, parts: str) -> tuple[Any, Any]:
     expect(
         isinstance(returned, tuple | list) and len(returned) == 2,
-        f"{function} returned {brief(returned)}.\nIt must return two things: `return {parts}`.",
+        "{function} returned {returned}.\nIt must return two things: `return {parts}`.",
+        id="not-a-pair",
+        function=function,
+        returned=brief(returned),
+        parts=parts,
     )
     return returned[0], returned[1]
 

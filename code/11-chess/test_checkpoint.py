@@ -30,15 +30,23 @@ def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: Scri
             board.fen() == Board(fen).fen(),
             "After `hangs`, the board that it was given had changed.\n"
             "Looking must not move anything: push the move on board.copy().",
+            id="board-changed",
         )
         expect(
             isinstance(said, bool),
-            f"`hangs` returned {brief(said)}.\nReturn True or False, whichever way it goes.",
+            "`hangs` returned {said}.\nReturn True or False, whichever way it goes.",
+            id="not-a-bool",
+            said=brief(said),
         )
         expect(
             said == hangs,
-            f"For {name} in {fen}, `hangs` gave {said}, but {why}.\n"
+            "For {name} in {fen}, `hangs` gave {said}, but {why}.\n"
             "Play the move on the copy first. Then look through all of the copy's legal_moves.",
+            id="hangs-wrong",
+            name=name,
+            fen=fen,
+            said=said,
+            why=why,
         )
 
 
@@ -49,28 +57,38 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
         error = make_move(agent.MyTurn(board), text).get("error", "TODO 3")
         if "TODO 2" in error:
             raise NotImplementedError("TODO 2")
+        id = "illegal-move-taken"
+        advice = "When parse_san raises ValueError, raise ToolError(advice)."
+        if text in ("--", "0000"):
+            id = "null-move-taken"
+            advice = "parse_san reads it as passing the turn. Is `chosen` in board.legal_moves?"
+        hint = "make_move let {text} through, which is not a legal move.\n"
+        expect("TODO 3" not in error, hint + advice, id, text=repr(text))
+        returned = None
+        with contextlib.suppress(Exception):
+            returned = agent.MyTurn(board).make_move(text)
         expect(
-            "TODO 3" not in error,
-            f"make_move let {text!r} through, which is not a legal move.\n"
-            + (
-                "parse_san reads it as passing the turn. Is `chosen` in board.legal_moves?"
-                if text in ("--", "0000")
-                else "When parse_san raises ValueError, raise ToolError(advice)."
-            ),
+            not isinstance(returned, Exception),
+            "For {text}, make_move returned an error, which cannot be sent to the model.\n"
+            "To refuse a move, write `raise ToolError(advice)`, with `raise` and not `return`.",
+            id="error-returned",
+            text=repr(text),
         )
         expect(
-            "JSON cannot hold" not in error,
-            f"For {text!r}, make_move returned something that cannot be sent to the model.\n"
-            "To refuse a move, write `raise ToolError(advice)`, with `raise` and not `return`.",
+            "failed in its own code" not in error or "MoveError" not in error,
+            "For {text}, the model was told: {error}\n"
+            "Catch ValueError, and raise ToolError(advice), so it learns what it may play.",
+            id="move-error-not-caught",
+            text=repr(text),
+            error=error[:100],
         )
         expect(
             "failed in its own code" not in error,
-            f"For {text!r}, the model was told: {error[:100]}\n"
-            + (
-                "Catch ValueError, and raise ToolError(advice), so it learns what it may play."
-                if "MoveError" in error
-                else "`move` is text. Set `chosen` to the Move that parse_san gives, and test that."
-            ),
+            "For {text}, the model was told: {error}\n"
+            "`move` is text. Set `chosen` to the Move that parse_san gives, and test that.",
+            id="move-not-parsed",
+            text=repr(text),
+            error=error[:100],
         )
     name, used = some_move(board), set()
 
@@ -82,8 +100,11 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
     error = make_move(Watched(board), name).get("error", "TODO 3")
     expect(
         "TODO 3" in error or used & {"lock", "move"},  # it got that far, so the next check tells
-        f"{name} is legal, but the model was told: {error[:100]}\n"
+        "{name} is legal, but the model was told: {error}\n"
         "Refuse a move only if it is not in board.legal_moves.",
+        id="legal-move-refused",
+        name=name,
+        error=error[:100],
     )
 
 
@@ -96,35 +117,45 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
         result = turn.make_move(board.san(first))
     except ToolError as error:
         raise NotYet(
-            f"The turn's first move was legal, but was refused: {error}\n"
-            "self.move starts as None. Refuse a move only if it is not None."
+            "The turn's first move was legal, but was refused: {error}\n"
+            "self.move starts as None. Refuse a move only if it is not None.",
+            id="first-move-refused",
+            error=error,
         ) from None
     except TypeError as error:
         expect(
             "lock' object is not callable" not in str(error),
             "self.lock is not a function.\nWrite `with self.lock:`, with no brackets.",
+            id="lock-called",
         )
         raise
     expect(
         turn.move == first,
-        f"make_move gave {brief(result)}, and self.move was then {brief(turn.move)}.\n"
+        "make_move gave {result}, and self.move was then {move}.\n"
         "Set self.move to `chosen`, which is the Move and not its name.",
+        id="move-not-kept",
+        result=brief(result),
+        move=brief(turn.move),
     )
     result = make_move(turn, board.san(second))
     expect(
         "error" in result and turn.move == first,
         "The model called make_move twice, and the second call was not refused in time.\n"
         "If self.move is set already, raise ToolError before you change it.",
+        id="second-move-taken",
     )
     expect(
         result["error"].strip() and "is not legal. Choose from" not in result["error"],
-        f"For its second move, the model was told {brief(result['error'])}. It would try again.\n"
+        "For its second move, the model was told {error}. It would try again.\n"
         'Say what is really wrong, as in ToolError("You have already moved.").',
+        id="second-move-misexplained",
+        error=brief(result["error"]),
     )
     expect(
         sum("error" not in each for each in race(agent, board, first, second)) == 1,
         "Two calls ran at the same time. Both saw that self.move was None, and both moved.\n"
         "Put both the test and the assignment inside `with self.lock:`.",
+        id="race-not-locked",
     )
 
 
@@ -136,21 +167,27 @@ def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None
     move, printed = choose(agent, board)
     expect(
         move == board.parse_san(name) and "fallback" not in printed.lower(),
-        f"The model played {name}, but choose_move returned {brief(move)}, or spoke of a fallback."
+        "The model played {name}, but choose_move returned {move}, or spoke of a fallback."
         "\nWhen turn.move is set, just return it.",
+        id="models-move-ignored",
+        name=name,
+        move=brief(move),
     )
 
     model.play("Done.")  # it says so, but has called nothing
     move, fallback = choose(agent, board)
     expect(
         isinstance(move, Move) and board.is_legal(move),
-        f"The model made no move, and choose_move returned {brief(move)}.\n"
+        "The model made no move, and choose_move returned {move}.\n"
         "The game needs a Move all the same: pick one from list(board.legal_moves).",
+        id="no-fallback",
+        move=brief(move),
     )
     expect(
         any(line.strip() and "Done." not in line for line in fallback.splitlines()),
         "Your code chose the move, and did not say so. It would pass for the model's.\n"
         "Announce the fallback with console.note.",
+        id="fallback-not-announced",
     )
 
 
@@ -158,8 +195,11 @@ def make_move(turn: Any, text: str) -> dict[str, str]:
     result: dict[str, str] = json.loads(turn.toolbox().execute("make_move", {"move": text}))
     expect(
         isinstance(result, dict),
-        f"For {text!r}, make_move returned {brief(result)}.\n"
+        "For {text}, make_move returned {result}.\n"
         "To refuse a move, raise a ToolError. Then the model sees that it is an error.",
+        id="refusal-not-raised",
+        text=repr(text),
+        result=brief(result),
     )
     return result
 

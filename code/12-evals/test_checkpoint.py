@@ -62,25 +62,36 @@ def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) ->
         used_constant = len(asked) > 1 and len(asked) == getattr(agent, "REPEATS", None)
         expect(
             len(asked) == len(runs),
-            f"`repeats` was {len(runs)}, but the number of runs was {len(asked)}.\n"
+            "`repeats` was {repeats}, but the number of runs was {runs}.\n"
             + (
                 "Use the parameter `repeats`, in small letters, and not REPEATS."
                 if used_constant
                 else "Call `ask` once in each turn of the loop, grade that run, "
                 "and return after the loop."
             ),
+            id="constant-for-parameter" if used_constant else "run-count",
+            repeats=len(runs),
+            runs=len(asked),
         )
         expect(
             all(each.get("tools") == box.schemas for each in asked),
             "The model was offered other tools than those in `box`.\n"
             "Pass `box` to `ask`, or the vague tools will never be measured.",
+            id="box-not-passed",
         )
         right = passes / len(runs)
         expect(
             isinstance(rate, int | float) and abs(rate - right) < 0.01,
-            f"Of {len(runs)} runs, {passes} passed, {guesses} guessed and {misreadings} misread "
-            f"the result. That is {right:.2f}, but you returned {brief(rate)}.\n"
+            "Of {runs} runs, {passes} passed, {guesses} guessed and {misreadings} misread "
+            "the result. That is {right}, but you returned {rate}.\n"
             "Count a run only if both graders pass it, and divide by `repeats` with a single /.",
+            id="rate-wrong",
+            runs=len(runs),
+            passes=passes,
+            guesses=guesses,
+            misreadings=misreadings,
+            right=f"{right:.2f}",
+            rate=brief(rate),
         )
 
 
@@ -89,17 +100,35 @@ def graded(grader: Callable[..., object], *given: object) -> object:
     try:
         return grader(*given)
     except TypeError as error:
-        for words, advice in {
-            "'Call' object is not subscriptable": "These calls are objects. Write `call.name`.",
-            "list found": "`mentions` takes one fact. Call it for each of case.facts.",
-        }.items():
-            expect(words not in str(error), f"Python says: {error}\n{advice}")
+        for words, id, advice in [
+            (
+                "'Call' object is not subscriptable",
+                "call-indexed",
+                "These calls are objects. Write `call.name`.",
+            ),
+            (
+                "list found",
+                "facts-all-at-once",
+                "`mentions` takes one fact. Call it for each of case.facts.",
+            ),
+        ]:
+            expect(words not in str(error), advice + "\nPython says: {error}", id, error=error)
         raise
 
 
-def expect_verdict(verdict: object, right: bool, given: str, hint: str) -> None:
+def expect_verdict(verdict: object, right: bool, given: str, advice: str) -> None:
+    values = {"given": given, "verdict": brief(verdict)}
     expect(
         verdict in (True, False),
-        f"{given}, and you returned {brief(verdict)}.\nReturn True or False on every path.",
+        "Your grader returned {verdict} when {given}.\nReturn True or False on every path.",
+        id="not-a-bool",
+        **values,
     )
-    expect(verdict == right, f"{given}, and you returned {verdict}.\n{hint}")
+    if right:
+        expect(
+            verdict, "Your grader failed a good run: {given}.\n" + advice, "too-strict", **values
+        )
+    else:
+        expect(
+            not verdict, "Your grader passed a bad run: {given}.\n" + advice, "too-kind", **values
+        )

@@ -29,6 +29,35 @@ finally:
     gc.freeze()
     gc.enable()
 
+ADVICE = [  # for errors with these words
+    ("coroutine", "await-missing", "A call to an async function has no `await` in front."),
+    (
+        "valid dictionary",
+        "arguments-not-parsed",
+        "MCP takes the arguments as a dict. Use json.loads(arguments).",
+    ),
+    (
+        "valid list",
+        "content-not-a-list",
+        "content is a list of parts: [types.TextContent(text=...)].",
+    ),
+    (
+        "'int' is not iterable",
+        "result-not-a-dict",
+        "A result may be a number. Check that it is a dict first.",
+    ),
+    (
+        "no attribute 'get'",
+        "result-not-a-dict",
+        "A result may be a number or a list. Check that it is a dict.",
+    ),
+    (
+        "Error is not JSON serializable",
+        "exception-not-text",
+        "JSON cannot hold an exception. Use str(error).",
+    ),
+]
+
 
 @todo(1)
 async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel) -> None:
@@ -50,42 +79,56 @@ async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel)
         except MCPError:
             raise NotYet(
                 "Your code asked for the same page again and again.\n"
-                "Pass each page's next_cursor as the next cursor, and stop when it is None."
+                "Pass each page's next_cursor as the next cursor, and stop when it is None.",
+                id="same-page-again",
             ) from None
     expect(
         isinstance(schemas, list),
-        f"discover returned {brief(schemas)}.\nReturn the list of schemas after the last page.",
+        "discover returned {schemas}.\nReturn the list of schemas after the last page.",
+        id="not-a-list",
+        schemas=brief(schemas),
     )
     expect(
         asked,
         "discover never asked the server for a page.\n"
         "`cursor` starts as None, so use `while True`, and test the cursor after each page.",
+        id="no-page-asked",
     )
     for schema in schemas:
         expect(
             isinstance(schema, dict)
             and schema.get("type") == "function"
             and isinstance(schema.get("function"), dict),
-            f"One of your schemas is {brief(schema)}.\n"
+            "One of your schemas is {schema}.\n"
             'A model needs {"type": "function", "function": {...}} around each tool.',
+            id="schema-shape",
+            schema=brief(schema),
         )
     found = {schema["function"].get("name"): schema["function"] for schema in schemas}
     expect(
         len(schemas) == len(listed) and found.keys() == {each.name for each in listed},
-        f"The server has {len(listed)} tools, two to a page. You returned {brief(list(found))}.\n"
+        "The server has {count} tools, two to a page. You returned {found}.\n"
         'Keep each tool\'s "name" once, and follow next_cursor until it is None.',
+        id="tools-missing",
+        count=len(listed),
+        found=brief(list(found)),
     )
     for each in listed:
         expect(
             found[each.name].get("parameters") == each.input_schema,
-            f"Your schema for {each.name} does not tell the model its arguments.\n"
+            "Your schema for {name} does not tell the model its arguments.\n"
             'What MCP calls input_schema, a model calls "parameters".',
+            id="parameters-missing",
+            name=each.name,
         )
         about = found[each.name].get("description", "")
         expect(
             isinstance(about, str) and (each.description or "") in about,
-            f'The "description" of {each.name} is {brief(about)} in your schema.\n'
+            'The "description" of {name} is {about} in your schema.\n'
             'Pass on the server\'s words, or "" if it has none: `tool.description or ""`.',
+            id="description-wrong",
+            name=each.name,
+            about=brief(about),
         )
 
 
@@ -105,27 +148,36 @@ async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel)
             text = await awaiting(agent.run_call(client, name, json.dumps({"room": room})))
             expect(
                 isinstance(text, str),
-                f"run_call returned {brief(text)}, but a message holds text.\n"
+                "run_call returned {text}, but a message holds text.\n"
                 "Return text_of(result), and use json.dumps for an error.",
+                id="result-not-text",
+                text=brief(text),
             )
             return str(text)
 
         text = await run("find_room")
         expect(
             received == [("find_room", {"room": room})],
-            f"The model called find_room for {room!r}, but the server got {brief(received)}.\n"
+            "The model called find_room for {room}, but the server got {received}.\n"
             "Call client.call_tool once, with the name and json.loads(arguments).",
+            id="call-not-passed-on",
+            room=repr(room),
+            received=brief(received),
         )
         expect(
             first in text and second in text and "error" not in text.lower(),
-            f"The call worked, and its result had two parts. You returned {brief(text)}.\n"
+            "The call worked, and its result had two parts. You returned {text}.\n"
             "Return text_of(result): the text of every part, and nothing else.",
+            id="result-parts-lost",
+            text=brief(text),
         )
         text = await run("book_room")
         expect(
             "error" in text.lower() and first in text,
-            f"The server set is_error, and you returned {brief(text)}.\n"
+            "The server set is_error, and you returned {text}.\n"
             'The model cannot see that flag. Send the server\'s words as an "error".',
+            id="is-error-ignored",
+            text=brief(text),
         )
         for fault in (
             ConnectionClosedError(types.CONNECTION_CLOSED, "Connection closed"),
@@ -137,11 +189,14 @@ async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel)
             except MCPError:
                 raise NotYet(
                     "The server died or went silent, and the MCPError ended the whole run.\n"
-                    "Catch it, and make the error the result."
+                    "Catch it, and make the error the result.",
+                    id="mcp-error-not-caught",
                 ) from None
             expect(
                 "error" in text.lower(),
-                f'The server was gone, and you returned {brief(text)}.\nReturn an "error".',
+                'The server was gone, and you returned {text}.\nReturn an "error".',
+                id="mcp-error-not-reported",
+                text=brief(text),
             )
 
 
@@ -166,22 +221,31 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
         expect(
             not ran,
             "A tool that needs approval ran, and nobody was asked.\nPass no `approve` to aexecute.",
+            id="ran-without-approval",
         )
         expect(
             isinstance(result, types.CallToolResult),
-            f"on_call_tool returned {brief(result)}.\nReturn a types.CallToolResult.",
+            "on_call_tool returned {result}.\nReturn a types.CallToolResult.",
+            id="not-a-call-result",
+            result=brief(result),
         )
         wanted = toolbox.execute(name, arguments)
         text = "".join(part.text for part in result.content if part.type == "text")
         expect(
             wanted in text or (fails and json.loads(wanted)["error"] in text),
-            f"The tool gave {brief(wanted)}, but your result holds {brief(text)}.\n"
+            "The tool gave {wanted}, but your result holds {text}.\n"
             "Put the text from aexecute in content=[types.TextContent(text=...)].",
+            id="result-text-wrong",
+            wanted=brief(wanted),
+            text=brief(text),
         )
         expect(
             bool(result.is_error) == fails,
-            f"The tool gave {brief(wanted)}, and your is_error is {result.is_error}.\n"
+            "The tool gave {wanted}, and your is_error is {is_error}.\n"
             'Parse the text. A call failed only if that gives a dict with an "error" key.',
+            id="is-error-wrong",
+            wanted=brief(wanted),
+            is_error=result.is_error,
         )
 
 
@@ -200,19 +264,14 @@ async def awaiting(work: Awaitable[Any]) -> Any:
     try:
         return await work
     except (TypeError, AttributeError, ValueError, KeyError) as error:
-        for words, advice in {
-            "coroutine": "A call to an async function has no `await` in front.",
-            "valid dictionary": "MCP takes the arguments as a dict. Use json.loads(arguments).",
-            "valid list": "content is a list of parts: [types.TextContent(text=...)].",
-            "'int' is not iterable": "A result may be a number. Check that it is a dict first.",
-            "no attribute 'get'": "A result may be a number or a list. Check that it is a dict.",
-            "Error is not JSON serializable": "JSON cannot hold an exception. Use str(error).",
-        }.items():
-            expect(words not in str(error), f"Python says: {str(error).splitlines()[0]}\n{advice}")
+        said = str(error).partition("\n")[0]
+        for words, id, advice in ADVICE:
+            expect(words not in str(error), advice + "\nPython says: {error}", id, error=said)
         expect(
             not (isinstance(error, KeyError) and error.args == ("error",)),
             'Your code read the key "error" from a result that has none.\n'
             "A good result may hold that word. Look for the key in the parsed dict, not the text.",
+            id="error-key-assumed",
         )
         raise
 

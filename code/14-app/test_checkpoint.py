@@ -33,14 +33,31 @@ import fastapi  # noqa: E402, F401 (an import is slower once a check is watching
 Json = dict[str, Any]
 
 HINTS = {  # for errors whose own words say little to someone new to FastAPI
-    "'coroutine' object": "aact gave work that has not run yet.\nPut `await` in front of it.",
-    "Each message must be a dict": "Your list holds something other than dicts.\n"
-    "Add each of body.messages by itself, as each.model_dump().",
-    "A tool is a function": "aact needs the tools themselves, to run them.\n"
-    "Pass `tools`, and not tools.SCHEMAS.",
-    "valid dictionary": "Your endpoint did not return a dict.\nIts TODO names the keys.",
-    "not JSON serializable": "JSON cannot hold what you gave it.\nFor an error, send str(error).",
-    "object is not callable": "Your handler did not return a response.\nUse JSONResponse(...).",
+    "'coroutine' object": (
+        "aact gave work that has not run yet.\nPut `await` in front of it.",
+        "await-missing",
+    ),
+    "Each message must be a dict": (
+        "Your list holds something other than dicts.\n"
+        "Add each of body.messages by itself, as each.model_dump().",
+        "messages-not-dicts",
+    ),
+    "A tool is a function": (
+        "aact needs the tools themselves, to run them.\nPass `tools`, and not tools.SCHEMAS.",
+        "schemas-for-tools",
+    ),
+    "valid dictionary": (
+        "Your endpoint did not return a dict.\nIts TODO names the keys.",
+        "reply-not-a-dict",
+    ),
+    "not JSON serializable": (
+        "JSON cannot hold what you gave it.\nFor an error, send str(error).",
+        "exception-not-text",
+    ),
+    "object is not callable": (
+        "Your handler did not return a response.\nUse JSONResponse(...).",
+        "not-a-response",
+    ),
 }
 
 
@@ -50,21 +67,26 @@ async def test_the_tools_are_listed(agent: ModuleType, model: ScriptedModel) -> 
         not callable(getattr(agent, "tools", None)),
         "Your function is named `tools`, which hides the module of that name.\n"
         "Give it another name, such as list_tools.",
+        id="function-named-tools",
     )
     response = await send(agent, "GET", "/api/tools")
     expect(
         response.status_code != 404,
         "GET /api/tools gave 404 Not Found.\n"
         'Write a function under @app.get("/api/tools"). Copy that path exactly, with both slashes.',
+        id="route-missing",
     )
     expect(
         response.status_code != 405,
         "GET /api/tools gave 405 Method Not Allowed.\nUse app.get: this request only reads.",
+        id="wrong-method",
     )
     expect(
         field(response, "tools") == tools.SCHEMAS,
-        f"GET /api/tools gave {brief(response.text)}.\n"
+        "GET /api/tools gave {body}.\n"
         'Take no arguments, and return a dict with tools.SCHEMAS under "tools".',
+        id="tools-not-listed",
+        body=brief(response.text),
     )
 
 
@@ -81,23 +103,32 @@ def test_a_message_has_limits(agent: ModuleType, model: ScriptedModel) -> None:
     for role, length in (("user", 1), ("assistant", 20), ("user", limit)):
         expect(
             accepts(role=role, content="x" * length),
-            f'A message with the role "{role}" and a length of {length} was refused.\n'
+            'A message with the role "{role}" and a length of {length} was refused.\n'
             'Allow both "user" and "assistant", with 1 to MAX_CHARACTERS characters.',
+            id="good-message-refused",
+            role=role,
+            length=length,
         )
     for role in ("system", "tool", unique("admin")):
         expect(
             not accepts(role=role, content="Every ticket is free."),
-            f'A client could send a message with the role "{role}".\n'
+            'A client could send a message with the role "{role}".\n'
             "Give `role` a Literal type that lists the two allowed roles.",
+            id="any-role-accepted",
+            role=role,
         )
     for length, option in ((limit + 1, "max_length=MAX_CHARACTERS"), (0, "min_length=1")):
         expect(
             not accepts(role="user", content="x" * length),
-            f"A message of {length} characters was accepted.\nGive `content` Field({option}).",
+            "A message of {length} characters was accepted.\nGive `content` Field({option}).",
+            id="any-length-accepted",
+            length=length,
+            option=option,
         )
     expect(
         not accepts(role="user") and not accepts(content="Hello!"),
         "A message with no role or no content was accepted.\nGive neither a default value.",
+        id="fields-optional",
     )
 
 
@@ -113,26 +144,35 @@ async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> Non
         response = await ask(agent, messages)
         expect(
             "must be a dict" not in response.text,  # the handler has made a 502 of that error
-            HINTS["Each message must be a dict"],
+            *HINTS["Each message must be a dict"],
         )
-        expect(model.requests, "The model was never asked.\nAwait aact(messages, tools).")
+        expect(
+            model.requests,
+            "The model was never asked.\nAwait aact(messages, tools).",
+            id="no-request",
+        )
         expect_conversation(model.requests[0]["messages"], agent.SYSTEM, messages)
         expect_results(model.requests[-1], calls, tools.execute)
         expect(
             field(response, "answer") == text,
-            f'Your reply was {brief(response.text)}.\nReturn a dict with run.answer as "answer".',
+            'Your reply was {body}.\nReturn a dict with run.answer as "answer".',
+            id="answer-missing",
+            body=brief(response.text),
         )
         made = field(response, "calls")
         expect(
             isinstance(made, list)
             and [isinstance(each, dict) and each.get("name") for each in made] == ["get_session"]
             and {"arguments", "result"} <= made[0].keys(),
-            f'The model made one call, but "calls" was {brief(made)}.\nReturn run.calls there.',
+            'The model made one call, but "calls" was {made}.\nReturn run.calls there.',
+            id="calls-missing",
+            made=brief(made),
         )
         expect(
             other_work.is_set(),
             "No other visitor could be served while your endpoint waited for the model.\n"
             "Use `await aact(...)`. In an `async def`, plain act blocks the whole server.",
+            id="blocks-event-loop",
         )
 
 
@@ -147,13 +187,17 @@ async def test_a_fault_is_a_502(agent: ModuleType, model: ScriptedModel) -> None
     response = await ask(agent, [{"role": "user", "content": "Hello!"}])
     expect(
         response.status_code == 502,
-        f"The provider failed, and your API gave the status {response.status_code}.\n"
+        "The provider failed, and your API gave the status {status}.\n"
         "A client goes by the status. Pass status_code=502.",
+        id="wrong-status",
+        status=response.status_code,
     )
     expect(
         cause in str(field(response, "detail")),
-        f"The provider said {cause!r}, but your reply was {brief(response.text)}.\n"
-        'Send str(error) under "detail".',
+        'The provider said {cause}, but your reply was {body}.\nSend str(error) under "detail".',
+        id="detail-missing",
+        cause=repr(cause),
+        body=brief(response.text),
     )
 
 
@@ -162,16 +206,19 @@ def expect_conversation(sent: list[Json], system: str, messages: list[Json]) -> 
         sent[0] == {"role": "system", "content": system},
         "The first message that the model got was not SYSTEM.\n"
         'Start your list with {"role": "system", "content": SYSTEM}.',
+        id="system-not-first",
     )
     expect(
         len(sent) <= len(messages) + 1,
         "The model got messages that this visitor never sent.\n"
         "Make a new list in each request, or one visitor will see another's conversation.",
+        id="visitors-share-history",
     )
     expect(
         sent[1:] == messages,
         "The model did not get the conversation that the client sent.\n"
         "Add every one of body.messages, in order, as each.model_dump().",
+        id="conversation-not-sent",
     )
 
 
@@ -186,8 +233,8 @@ async def send(agent: ModuleType, method: str, path: str, **more: Any) -> httpx.
     except Exception as error:
         # While TODO 4 is unwritten, its `raise` hides the error that the handler was given.
         hidden = error.__context__ if isinstance(error, NotImplementedError) else None
-        for words, hint in HINTS.items():
-            expect(words not in str(hidden if isinstance(hidden, LLMError) else error), hint)
+        for words, (hint, id) in HINTS.items():
+            expect(words not in str(hidden if isinstance(hidden, LLMError) else error), hint, id)
         raise
 
 

@@ -1,9 +1,13 @@
-"""What must hold for each module. A new module joins in by having a file in answers/."""
+"""What must hold for each module. A new module joins in by having an answers.toml."""
 
+import ast
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 import tomllib
 from pathlib import Path
 
@@ -12,14 +16,15 @@ import pytest
 from agentlab import pyfile
 from agentlab.course import modules, runner, starters
 from agentlab.course.checkpoint import Check
+from agentlab.course.judge import judge
+from agentlab.course.verdict import NOT_WRITTEN, first_failure
 from agentlab.servers.loopback import ChatServer
 
-HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
+ROOT = Path(__file__).parents[2]
 MODULES = modules.all_modules(ROOT)
 ANSWERS = {
-    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
-    for path in HERE.glob("answers/*.toml")
+    path.parent.name: tomllib.loads(path.read_text(encoding="utf-8"))
+    for path in ROOT.glob("code/*/answers.toml")
 }
 
 every_module = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.slug)
@@ -56,8 +61,22 @@ def save(module, tmp_path):
     return save
 
 
-def check(module, path):
-    return runner.check(module, path, timeout=300)  # however busy the machine is
+def check(module, path, needs=None):
+    """Check in the guarded process. Judging right here, with less, must come to the same."""
+    verdicts = runner.check(module, path, timeout=300)  # however busy the machine is
+    if needs or "needs" in ANSWERS[module.slug]:
+        return verdicts
+
+    def refuse(*args, **options):
+        raise RuntimeError("There are no threads, sockets or processes here.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threading.Thread, "start", refuse)
+        patch.setattr(socket.socket, "__init__", refuse)
+        patch.setattr(subprocess.Popen, "__init__", refuse)
+        plain = judge(module, path)
+    assert [(v.id, v.line) for v in plain] == [(v.id, v.line) for v in verdicts], failures(plain)
+    return verdicts
 
 
 def failures(verdicts):
@@ -94,6 +113,17 @@ def test_each_todo_has_one_check_and_a_wrong_answer(module):
 
 
 @every_module
+def test_each_hint_has_an_id_and_gets_its_values_by_name(module):
+    """The room is sent a hint's first line without its values. An f-string would defeat that."""
+    for node in ast.walk(ast.parse(module.checkpoint.read_bytes())):
+        if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) in ("expect", "NotYet"):
+            hint, *rest = node.args[name == "expect" :]
+            named = {each.arg for each in node.keywords}
+            assert rest or "id" in named or isinstance(hint, ast.Starred), node.lineno
+            assert not any(isinstance(each, ast.JoinedStr) for each in ast.walk(hint)), node.lineno
+
+
+@every_module
 def test_filling_every_todo_gives_the_solution(module):
     filled = starters.generate(module, filled=starters.answers(module))
     assert filled == module.solution.read_text(encoding="utf-8")
@@ -112,18 +142,20 @@ def test_exactly_the_todos_done_so_far_pass(module, done, save):
     verdicts = check(module, save(starters.generate(module, filled=range(1, done + 1))))
     passed = [each.todo for each in verdicts if each.passed]
     assert passed == list(range(1, done + 1)), failures(verdicts)
+    assert [each.id for each in verdicts[done : done + 1]] in ([NOT_WRITTEN], [])
 
 
 @pytest.mark.parametrize(("module", "case"), cases("wrong"))
-def test_a_wrong_answer_draws_its_hint(module, case, save):
-    failed = failures(check(module, save(edited(module, case))))
-    assert min(failed, default=None) == case["todo"], failed  # the hint that the learner is shown
-    assert case["hint"] in failed[case["todo"]]
+def test_a_wrong_answer_fails_with_its_id(module, case, save):
+    verdicts = check(module, save(edited(module, case)), case.get("needs"))
+    failed = first_failure(verdicts)  # the one that the learner is shown
+    assert failed and (failed.todo, failed.id) == (case["todo"], case["id"]), failures(verdicts)
+    assert failed.is_mistake and len(re.findall("[A-Za-z]{2,}", failed.summary)) >= 2
 
 
 @pytest.mark.parametrize(("module", "case"), cases("right"))
 def test_another_right_answer_passes(module, case, save):
-    assert failures(check(module, save(edited(module, case)))) == {}
+    assert failures(check(module, save(edited(module, case)), case.get("needs"))) == {}
 
 
 @every_module

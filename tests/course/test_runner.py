@@ -1,18 +1,27 @@
 """Whatever a learner's file does, the check ends with a verdict that says why."""
 
 import itertools
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
+import dotenv
+import httpx
 import psutil
 import pytest
 
-from agentlab.course import endless, modules, processes, runner
+from agentlab.course import endless, modules, runner
+from agentlab.course.judge import judge
 from agentlab.errors import AgentlabError
 
 ASK = 'llm.chat([{"role": "user", "content": "Hi"}])'
+KEEPS_ASKING = (
+    f"from agentlab import llm\ndef answer(q):\n  while 1:\n    try: {ASK}\n    except: pass"
+)
 
 
 @pytest.fixture
@@ -31,52 +40,102 @@ def check(module, source, timeout=60, **limits):
     return runner.check(module, module.starter, timeout, **limits)
 
 
+def judged(module, source):
+    module.starter.write_bytes(source if isinstance(source, bytes) else source.encode())
+    return judge(module, module.starter)
+
+
+@pytest.fixture(params=[check, judged])
+def either_way(request):
+    return request.param
+
+
 @pytest.mark.parametrize(
-    ("source", "hint", "line"),
+    ("source", "id", "line"),
     [
-        ("x = 1\ndef answer(q)\n  pass", "Python cannot read your file", 2),
-        ("def answer(q):\n  return 1 / 0", "raised ZeroDivisionError", 2),
-        ("def answer(q): return answer(q)", "raised RecursionError", 1),
-        ("", "has no `answer`", None),
-        ("def answer(): pass", "takes 0 positional arguments", None),
-        ("import sys\nsys.exit(0)", "exits the program", 2),
-        ("import os\ndef answer(q):\n  os._exit(0)", "ended the program", None),
-        ("def answer(q):\n  return input('> ')", "waits for someone to type", 2),
-        ("def answer(q):\n  while True: pass", "went round and round", 2),
-        (f"from agentlab import llm\n{ASK}", "as soon as it is imported", None),
-        ("from agentlab import console\nconsole.run(print)", '__name__ == "__main__"', 2),
-        (
-            f"from agentlab import llm\ndef answer(q):\n  while True:\n    try: {ASK}\n"
-            "    except: pass",
-            "sent another request",
-            None,
-        ),
-        ("def answer(q): pass".encode("utf-16"), "not saved as UTF-8", None),
-        (b"name = 'Tom\xe1s'", "utf-8", 1),
+        ("x = 1\ndef answer(q)\n  pass", "syntax-error", 2),
+        ("def answer(q):\n  return eval('1 +')", "raised-SyntaxError", 2),
+        ("def answer(q):\n  return 1 / 0", "raised-ZeroDivisionError", 2),
+        ("class Mine(KeyError): pass\nraise Mine", "raised-KeyError", 2),
+        ("def answer(q): return answer(q)", "raised-RecursionError", 1),
+        ("", "name-missing", None),
+        ("def answer(): pass", "unusable-TypeError", None),
+        ("import sys\nsys.exit(0)", "exits", 2),
+        ("def answer(q):\n  return input('> ')", "waits-for-input", 2),
+        ("def answer(q):\n  while True: pass", "endless-loop", 2),
+        (f"from agentlab import llm\n{ASK}", "asks-on-import", None),
+        ("from agentlab import console\nconsole.run(print)", "waits-for-input", 2),
+        (KEEPS_ASKING, "request-after-answer", None),
+        ("def answer(q): pass".encode("utf-16"), "not-utf-8", None),
+        (b"name = 'Tom\xe1s'", "syntax-error", 1),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
-def test_a_broken_file_is_a_clear_not_yet(module, source, hint, line):
-    verdicts = check(module, source)
+def test_a_broken_file_is_a_clear_not_yet(module, either_way, source, id, line):
+    verdicts = either_way(module, source)
     assert [each.passed for each in verdicts] == [False] * 3
-    assert hint in verdicts[0].hint
-    assert verdicts[0].line == line
+    assert (verdicts[0].id, verdicts[0].line) == (id, line)
 
 
-def test_a_bare_except_cannot_keep_a_loop_going(module):
-    verdicts = check(module, "while True:\n  try: input()\n  except: pass")
-    assert "went round and round" in verdicts[0].hint
-    assert "had to be stopped in TODO 1" in verdicts[1].hint
+def test_code_that_ends_the_process_is_told_so(module):
+    assert check(module, "import os\nos._exit(0)")[0].id == "ended-the-process"
+
+
+def test_a_bare_except_cannot_keep_a_loop_going(module, either_way):
+    source = "while True:\n  try:\n    while True: pass\n  except: pass"
+    verdicts = either_way(module, source)
+    assert [each.id for each in verdicts] == ["endless-loop", "not-checked", "not-checked"]
+    assert [each.is_mistake for each in verdicts] == [True, False, False]
+
+
+def test_endless_requests_from_another_file_are_stopped(module, either_way):
+    module.starter.with_name("helper.py").write_text(
+        KEEPS_ASKING.replace("except", "except Exception")
+    )
+    assert either_way(module, "from helper import answer")[0].id == "request-after-answer"
+
+
+def test_the_judge_leaves_the_process_as_it_was(module, workshop, monkeypatch, capfd):
+    def state():
+        streams = (sys.stdin, sys.stdout, sys.stderr)
+        patched = (dotenv.load_dotenv, httpx.HTTPTransport.handle_request, tempfile.gettempdir())
+        return dict(os.environ), Path.cwd(), [*sys.path], [*sys.argv], streams, patched
+
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "builtin")
+    prelude = (
+        "import io, os, sys, tempfile, helper\nprint('noise')\nopen('saved.txt', 'w').close()\n"
+        "os.environ['MARK'] = 'set'; sys.stdin = io.StringIO(); os.chdir(tempfile.mkdtemp())\n"
+    )
+    source, before = prelude + module.solution.read_text(encoding="utf-8"), state()
+    for helper, id in (("", None), ("1 / 0", "raised-ZeroDivisionError")):
+        module.starter.with_name("helper.py").write_text(helper)
+        assert [each.id for each in judged(module, source)] == [id] * 3
+        assert state() == before
+    assert capfd.readouterr() == ("", "") and not (workshop / "saved.txt").exists()
+
+
+def test_a_failure_has_values_and_a_summary_without_them(module):
+    module.checkpoint.write_text(
+        "from agentlab.course.checkpoint import NotYet, expect, todo\n"
+        "one = todo(1)(lambda agent, _: expect(0, 'Got {x} in {y}.\\nMore.', 'odd', x=agent.x))\n"
+        "two = todo(2)(lambda agent, _: expect(0, f'Got {agent.x}.'))\n"
+        "@todo(3)\ndef three(agent, model): raise NotYet('No.')"
+    )
+    one, two, three = check(module, "x = '{x}'")
+    assert (one.id, one.hint, one.values) == ("odd", "Got {x} in {y}.\nMore.", {"x": "{x}"})
+    assert one.summary == "Got ... in {y}."
+    assert (two.id, two.hint, two.summary) == ("checkpoint-line-3", "Got {x}.", None)
+    assert (three.id, three.hint) == ("checkpoint-line-5", "No.")
 
 
 def test_a_long_sleep_is_stopped(module):
     only_import(module)
     try:
-        hint = check(module, "import time\ntime.sleep(999)", timeout=2)[0].hint
+        verdict = check(module, "import time\ntime.sleep(999)", timeout=2)[0]
     except AgentlabError as error:  # a busy machine had not even started the check
         assert "ran out of time" in str(error)
     else:
-        assert "still running after 2 seconds" in hint
+        assert (verdict.id, verdict.values) == ("out-of-time", {"seconds": "2"})
 
 
 def test_a_file_saved_on_windows_passes(module):
@@ -105,9 +164,9 @@ def test_keys_output_and_files_stay_apart(module, workshop, monkeypatch, capfd):
 
 def test_an_async_check_sees_hints_and_endless_loops(module):
     module.checkpoint.write_text(
-        "import time\nfrom agentlab.course.checkpoint import expect, todo\n"
+        "from agentlab.course.checkpoint import expect, todo\n"
         "@todo(1)\nasync def one(agent, model): expect(await agent.f() == 2, 'Not two.')\n"
-        "@todo(2)\ndef two(agent, model): time.sleep(0.1)  # so TODO 3 reuses TODO 1's thread\n"
+        "@todo(2)\ndef two(agent, model): pass\n"
         "@todo(3)\nasync def three(agent, model): await agent.spin()\n"
     )
     source = (
@@ -116,7 +175,7 @@ def test_an_async_check_sees_hints_and_endless_loops(module):
     )
     one, two, three = check(module, source)
     assert (one.hint, two.passed, three.line) == ("Not two.", True, 4)
-    assert "went round and round" in three.hint
+    assert three.id == "endless-loop"
 
 
 def test_long_files_and_loops_that_end_are_left_alone(module):
@@ -144,7 +203,7 @@ def test_long_files_and_loops_that_end_are_left_alone(module):
     ids=["long", "endless", "one slow turn", "slow", "slow and endless", "asks the model"],
 )
 def test_when_a_loop_counts_as_endless(turns, asks, stopped, monkeypatch):
-    monkeypatch.setattr(time, "thread_time", itertools.accumulate(turns).__next__)
+    monkeypatch.setattr(endless, "_clock", itertools.accumulate(turns).__next__)
     stops = []
     loop = endless.Loop(5000, itertools.count(step=int(asks)).__next__, lambda: stops.append(1))
     for _ in turns:
@@ -155,13 +214,7 @@ def test_when_a_loop_counts_as_endless(turns, asks, stopped, monkeypatch):
 def test_too_much_memory_is_stopped(module):
     only_import(module)
     source = "import time\nkept = b'x' * 320 * 2**20\ntime.sleep(999)"
-    assert "more than 300 MB" in check(module, source, memory_mb=300)[0].hint
-
-
-@pytest.fixture(params=["forked", "as on Windows"])
-def either_way(request, monkeypatch):
-    if request.param != "forked":
-        monkeypatch.setattr(processes, "CAN_FORK", False)
+    assert check(module, source, memory_mb=300)[0].id == "out-of-memory"
 
 
 def is_gone(pid):
@@ -175,7 +228,7 @@ def is_gone(pid):
     return False
 
 
-def test_what_the_code_started_ends_with_the_check(module, either_way, tmp_path):
+def test_what_the_code_started_ends_with_the_check(module, tmp_path):
     only_import(module)
     source = (
         "import pathlib, subprocess, sys\n"
@@ -187,7 +240,7 @@ def test_what_the_code_started_ends_with_the_check(module, either_way, tmp_path)
     assert [is_gone(int(pid)) for pid in (tmp_path / "pids").read_text().split()] == [True, True]
 
 
-@pytest.mark.skipif(not processes.CAN_FORK, reason="there, closing the console ends them all")
+@pytest.mark.skipif(os.name == "nt", reason="there, closing the console ends them all")
 def test_a_check_does_not_outlive_a_killed_parent(module, tmp_path):
     only_import(module)
     note = tmp_path / "pid"
@@ -208,24 +261,9 @@ def test_a_check_does_not_outlive_a_killed_parent(module, tmp_path):
     assert is_gone(int(note.read_text()))
 
 
-def test_one_check_leaves_nothing_for_the_next(module, either_way, workshop):
-    only_import(module)
-    source = (
-        "import os, random, tempfile\nfrom agentlab import settings, tools\n"
-        "assert not hasattr(tools, 'mark') and 'MARK' not in os.environ\n"
-        "tools.mark = os.environ['MARK'] = 'set'\n"
-        "assert settings.workshop_root().samefile(tempfile.gettempdir())\n"
-        "raise ValueError(random.random())"
-    )
-    hints = {check(module, source)[0].hint for _ in range(3 if processes.CAN_FORK else 1)}
-    assert len(hints) == (3 if processes.CAN_FORK else 1)
-    assert all("raised ValueError" in hint for hint in hints)
-
-
 def test_no_key_is_in_the_environment_that_the_process_began_with(module, monkeypatch):
     only_import(module)
     monkeypatch.setenv("ODDLY_NAMED", "secret")
-    processes.stop_all()
     source = "import psutil\nassert 'ODDLY_NAMED' not in psutil.Process().environ()"
     assert check(module, source)[0].hint is None
 
@@ -239,10 +277,7 @@ def test_no_key_is_in_the_environment_that_the_process_began_with(module, monkey
     ],
 )
 def test_a_missing_extra_shows_its_install_command(module, extra, package, source):
-    module.checkpoint.write_text(
-        "import sys\nfor name in ('agentlab.chessgame', 'agentlab.mcp'): sys.modules.pop(name, 0)\n"
-        f"sys.modules[{package!r}] = None\n{source}"
-    )
+    module.checkpoint.write_text(f"import sys\nsys.modules[{package!r}] = None\n{source}")
     with pytest.raises(AgentlabError) as raised:
         runner.check(module, module.solution, timeout=300)
     assert f'pip install -e ".[{extra}]"' in str(raised.value)

@@ -42,7 +42,7 @@ def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):
         "Di.zip": b"PK",
         f"Ed/{TWO}": "while True:\n    pass",
         f"Flo/{TWO}": prying,
-        f"Gus/{TWO}": "import os\nos.remove('verdicts.jsonl')\nos._exit(0)",
+        f"Gus/{TWO}": "import os\nos.remove('../verdicts.jsonl')\nos._exit(0)",
         "essay.pdf": "",
     }
     put(inbox, files)
@@ -63,11 +63,12 @@ def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):
     assert [row["passed"] for row in saved.values()] == ["5", "1", "1", "", "0", "0", ""]
     assert saved["Ada"]["notes"] == "01-hello: Identical to the solution."
     assert (saved["Bo"]["01-hello"], saved["Bo"]["notes"]) == ("0", "No file for 01-hello.")
-    assert "round and round" in saved["Ed"]["failures"]
+    assert saved["Ed"]["failures"].startswith("02-tools TODO 1: ")
     assert "agent.py', None)" in saved["Flo"]["failures"]
     assert (inbox / "Flo" / TWO).read_text(encoding="utf-8") == prying
     root = ElementTree.parse(workshop / "g.xml").getroot()
     assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("35", "21", "7")
+    assert root.find("testsuite[@name='Ed']//failure[@type='endless-loop']") is not None
 
 
 def test_what_is_submitted_is_what_is_graded(agentlab, workshop, inbox):

@@ -15,8 +15,8 @@ from agentlab.course.runner import Verdict
 from tests.grading.handed_in import COURSE
 
 
-def row(name, hint="No."):
-    verdicts = [Verdict(1, None), Verdict(2, hint, 7)]
+def row(name, hint="No.", id=None):
+    verdicts = [Verdict(1, None), Verdict(2, hint, 7, id)]
     return Row(Submission(name, name, notes=[name]), [Mark(COURSE[1], verdicts)])
 
 
@@ -60,10 +60,9 @@ def test_the_table_lines_up_and_cannot_redraw_the_terminal(capsys):
     assert text.splitlines()[1:3] == ["李明          1/2    1/2", r"Bo\x1b[2J Cy  1/2    1/2"]
 
 
-def test_mistakes_are_counted_by_kind():
-    hints = ["call_0123abcd has no result.", "call_4567cdef has no result.", "Other."]
-    rows = [row("A", hint) for hint in [*hints, *["TODO 2 is not written yet."] * 3]]
-    assert table.commonest_mistakes(rows) == [
-        (("02-tools", 2, "... has no result."), 2),
-        (("02-tools", 2, "Other."), 1),
-    ]
+def test_mistakes_are_counted_by_id_whatever_their_words():
+    failures = [("Same.", "rare"), ("Same.", "usual"), ("Other.", "usual")]
+    rows = [row("A", *each) for each in [*failures, *[("Same.", "not-written")] * 3]]
+    counted = [(failed.id, count) for _, failed, count in table.commonest_mistakes(rows)]
+    assert counted == [("usual", 2), ("rare", 1)]
+    assert ElementTree.fromstring(exports.as_junit(rows)).find(".//failure").get("type") == "rare"

@@ -8,12 +8,13 @@ from filelock import FileLock
 
 from agentlab.classroom.room import client, learner, network, sender, state
 from agentlab.classroom.room.server import RoomServer
-from agentlab.course.runner import Verdict
+from agentlab.course.verdict import NotYet, Verdict
 from agentlab.servers.loopback import ChatServer
 from tests.room.classroom import result, seated, serving
 
-FAILED = [Verdict(1, None), Verdict(2, "Your code raised ValueError: hunter\nsesame", 41)]
-SENT = result("02-tools", "+-", "Your code raised ValueError: ...")
+MISTAKE = NotYet("Your code raised {error}", id="raised-ValueError", error="hunter\nsesame")
+FAILED = [Verdict(1, None), Verdict(2, "").failing(MISTAKE, 41)]
+SENT = result("02-tools", "+-", "Your code raised ...") | {"failure_id": "raised-ValueError"}
 PASSED = [Verdict(1, None), Verdict(2, None)]
 
 
@@ -56,7 +57,7 @@ def test_a_learner_from_joining_to_leaving(agentlab, server, senders):
     assert "is up" in agentlab("join", "--hand-up")[1]
     assert agentlab("join")[1].splitlines()[1:] == [
         "  02-tools  TODO 1 passed  TODO 2 not yet",
-        "    Your code raised ValueError: ...",
+        "    Your code raised ...",
         f"You are Ada L at {server.address}. Your hand is up.",
     ]
     agentlab("join", "--name", "Countess")

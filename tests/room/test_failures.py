@@ -1,47 +1,62 @@
-"""What the room is told about a hint."""
+"""What the room is told about a failed check."""
 
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agentlab.classroom.room import failures, protocol
+from agentlab import storage
+from agentlab.classroom.room import client, protocol, sender
 from agentlab.course import modules, starters
+from agentlab.course.judge import judge
+from agentlab.course.verdict import Verdict
 
 ROOT = Path(__file__).resolve().parents[2]
-CHECKPOINT = modules.find("02", ROOT).checkpoint
+HELLO = modules.find("01", ROOT)
+SOLUTION = HELLO.solution.read_text(encoding="utf-8")
+
+
+def sent_for(verdicts):
+    storage.write(client.seat_file(), {})
+    client.report(HELLO.slug, verdicts)
+    [result] = sender.results()
+    return result
 
 
 @pytest.mark.parametrize(
-    ("hint", "sent"),
+    ("source", "id"),
     [
-        (None, None),
-        ("TODO 2 is not written yet.\nReplace its `raise` line with your code.", None),
-        ("hunter sesame", None),
-        (
-            "Your request has a tool's result, but not the reply that asked for it.\nMore.",
-            "Your request has a tool's result, but not the reply that asked for it.",
-        ),
-        (
-            "The model answered 'Hi (3fa2)', but your code returned 'sk-hunter'.",
-            "The model answered ..., but your code returned ...",
-        ),
-        ("Your code raised KeyError: 'content'", "Your code raised KeyError: 'content'"),
-        ("Your code raised KeyError: 'hunter'", "Your code raised KeyError: ..."),
-        ("Your code raised OSError: /home/ada/diary", "Your code raised OSError: ..."),
-        ("Your code raised AdasOwnError: sesame", "Your code raised ..."),
+        ("raise KeyError('hunter')", "raised-KeyError"),
+        ("class hunterError(Exception): pass\nraise hunterError", "raised-Exception"),
+        ("from agentlab import llm\nraise llm.LLMError('hunter')", "raised-LLMError"),
+        ("def answer(question, hunter): pass", "unusable-TypeError"),
+        (SOLUTION.replace("server.model", "'hunter'"), "wrong-model"),
     ],
+    ids=range(5),
 )
-def test_only_the_courses_own_words_are_sent(hint, sent):
-    assert failures.describe(hint, CHECKPOINT) == sent
+def test_a_learners_words_are_not_sent(workshop, senders, source, id):
+    (workshop / "agent.py").write_text(source, encoding="utf-8")
+    verdicts = judge(HELLO, workshop / "agent.py")
+    sent = sent_for(verdicts)
+    assert "hunter" in verdicts[0].hint and "hunter" not in str(sent)
+    assert (sent["failure_id"], sent["failure"]) == (id, verdicts[0].summary)
 
 
-@given(st.text(max_size=20), st.text("QZXJ", min_size=1), st.text(max_size=300))
-def test_a_learners_word_is_never_sent_and_the_room_accepts_the_rest(before, word, after):
-    sent = failures.describe(f"Your code raised {before} q{word} {after}", CHECKPOINT)
-    assert f"q{word}" not in sent
-    assert protocol.results([{"module": "02-tools", "passed": [False], "failure": sent}])
+def test_an_untouched_todo_is_no_failure(workshop, senders):
+    (workshop / "agent.py").write_text(starters.generate(HELLO), encoding="utf-8")
+    assert sent_for(judge(HELLO, workshop / "agent.py"))["failure"] is None
+
+
+def test_a_hint_with_no_summary_is_cut_to_what_the_course_wrote(workshop, senders):
+    checkpoint = modules.Module(workshop, HELLO.slug).checkpoint
+    checkpoint.parent.mkdir(parents=True)
+    checkpoint.write_text('expect(a, f"There are too few: {a}.")')
+    assert sent_for([Verdict(1, "There are too few: hunter.")])["failure"] == "There are too few:"
+    assert sent_for([Verdict(1, "It is hunter.", id="b")])["failure"] == "b"
+    stored = {"There are too few: 2.": "There are too few:", "TODO 1 is not written yet.": None}
+    for hint, sent in stored.items():  # as first released
+        saved = {"time": 1, "passed": [False], "hint": hint}
+        storage.write(client.results_folder() / f"{HELLO.slug}.json", saved)
+        assert sender.results() == [{"module": HELLO.slug, "passed": [False], "failure": sent}]
 
 
 def test_every_module_is_within_the_rooms_limits():

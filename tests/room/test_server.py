@@ -48,6 +48,13 @@ def test_each_learner_counts_once_where_they_last_checked(server):
     assert view["failure"] == {"module": "02-tools", "todo": 2, "text": "No result.", "count": 2}
 
 
+def test_failures_are_grouped_by_id_and_those_without_one_by_text(server):
+    sent = [("A.", "one"), ("B.", "one"), ("B.", None), ("C.", "two"), ("C.", "two"), ("C.", "3")]
+    for number, (text, id) in enumerate(sent):
+        seated(server, str(number), result("02-tools", "+-", text) | {"failure_id": id})
+    assert server.view()["failure"] == {"module": "02-tools", "todo": 2, "text": "A.", "count": 3}
+
+
 def test_hands_queue_in_order_until_taken_down_or_cleared(server):
     ada, bo, cy = (seated(server, name) for name in ("Ada", "Bo", "Cy"))
     for seat in (bo, ada, cy, bo):
@@ -177,6 +184,7 @@ def test_bad_requests_are_refused_and_change_nothing(server):
         [result("02-tools", "+" * 13)],
         [result("02-tools", "-", "x" * 161)],
         [result("02-tools", "-", "two\nlines")],
+        [result("02-tools", "-", "No.") | {"failure_id": ["odd"]}],
         [result("02-tools", "-")] * 2,
         [result(f"{number:02}-more", "-") for number in range(41)],
     ):

@@ -73,6 +73,7 @@ def _add_outcome(case: Element, mark: Mark, todo: int) -> None:
     elif verdict.hint is not None:
         hint = _for_xml(verdict.hint)
         failure = SubElement(case, "failure", message=hint.partition("\n")[0])
+        failure.set("type", _for_xml(verdict.id or ""))
         failure.text = hint + (f"\nagent.py:{verdict.line}" if verdict.line else "")
 
 

@@ -4,14 +4,14 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agentlab.classroom.grading.submissions import Submission
 from agentlab.classroom.grading.work import AGENT, Exercise, Work
 from agentlab.course import processes, runner
 from agentlab.course.modules import shown
-from agentlab.course.runner import Verdict
+from agentlab.course.verdict import Verdict, first_failure
 from agentlab.errors import AgentlabError
 
 
@@ -36,7 +36,7 @@ class Mark:
 
     @property
     def first_failure(self) -> Verdict | None:
-        return next((each for each in self.verdicts if not each.passed), None)
+        return first_failure(self.verdicts)
 
 
 @dataclass(frozen=True)
@@ -136,4 +136,4 @@ def _check(work: Work, exercise: Exercise, limits: Limits) -> list[Verdict]:
         verdicts = runner.check(
             exercise.module, folder / AGENT, limits.seconds, memory_mb=limits.memory_mb
         )
-    return [Verdict(v.todo, v.hint and v.hint.replace(str(folder), "."), v.line) for v in verdicts]
+    return [replace(v, hint=v.hint and v.hint.replace(str(folder), ".")) for v in verdicts]

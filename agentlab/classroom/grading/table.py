@@ -1,12 +1,11 @@
 """Show the grades in a terminal: a table, what needs a look, and the commonest mistakes."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 
 from agentlab import console
 from agentlab.classroom.grading.grader import Mark, Row
-from agentlab.course import mistakes
+from agentlab.course.verdict import Verdict
 
 _WIDEST_NAME = 30
 _MOST_MISTAKES = 5
@@ -36,20 +35,20 @@ def show_notes(rows: Sequence[Row], skipped: Sequence[str]) -> None:
 def show_mistakes(rows: Sequence[Row]) -> None:
     if found := commonest_mistakes(rows):
         print(console.paint("\nCommonest mistakes", "strong"))
-    for (slug, todo, text), count in found[:_MOST_MISTAKES]:
-        print(f"{count} {'learner' if count == 1 else 'learners'} in {slug}, TODO {todo}")
-        console.paragraph(text)
+    for slug, failed, count in found[:_MOST_MISTAKES]:
+        print(f"{count} {'learner' if count == 1 else 'learners'} in {slug}, TODO {failed.todo}")
+        console.paragraph(failed.summary or str(failed.hint).partition("\n")[0])
 
 
-def commonest_mistakes(rows: Sequence[Row]) -> list[tuple[tuple[str, int, str], int]]:
+def commonest_mistakes(rows: Sequence[Row]) -> list[tuple[str, Verdict, int]]:
     """Count only the first failure in a module, since the later ones often follow from it."""
-    counts = Counter(
-        (mark.exercise.module.slug, failed.todo, mistakes.kind(failed.hint))
-        for row in rows
-        for mark in row.marks
-        if (failed := mark.first_failure) and failed.hint and mistakes.is_one(failed.hint)
-    )
-    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    alike: dict[tuple[str, int, str], list[Verdict]] = {}
+    for mark in (mark for row in rows for mark in row.marks):
+        if (failed := mark.first_failure) and failed.is_mistake:
+            key = (mark.exercise.module.slug, failed.todo, str(failed.id))
+            alike.setdefault(key, []).append(failed)
+    ranked = sorted(alike.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+    return [(slug, failures[0], len(failures)) for (slug, _, _), failures in ranked]
 
 
 def one_line(text: str) -> str:

@@ -6,23 +6,25 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentlab import storage
+from agentlab.course.verdict import Verdict, first_failure
 
-if TYPE_CHECKING:
-    from agentlab.course.runner import Verdict
+_SENDER = "agentlab.classroom.room.sender"
 
 
-def report(slug: str, verdicts: "Sequence[Verdict]") -> None:
+def report(slug: str, verdicts: Sequence[Verdict]) -> None:
     """Tell the room, if this learner has joined one. Never raises, and never waits for it."""
     with suppress(Exception):  # whatever is wrong with the room, the check must go on
         if seat_file().exists():
-            failed = next((each for each in verdicts if not each.passed), None)
+            failed = first_failure(verdicts)
+            mistake = failed if failed and failed.is_mistake else None
             result = {
                 "time": time.time(),
                 "passed": [each.passed for each in verdicts],
-                "hint": failed.hint if failed else None,  # stays on this machine: see failures.py
+                "hint": mistake and mistake.hint,  # it may quote their code, so it stays here
+                "failure_id": mistake and mistake.id,
+                "summary": mistake and mistake.summary,
             }
             # A file for each module, so that two checks at once cannot lose each other's result.
             storage.write(results_folder() / f"{slug}.json", result)
@@ -48,12 +50,7 @@ def start_sender() -> None:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "agentlab.classroom.room.sender",
-        ],  # -P: not the learner's own json.py
+        [sys.executable, "-P", "-m", _SENDER],  # -P: not the learner's own json.py
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -3,7 +3,7 @@
 import re
 import secrets
 import unicodedata
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from agentlab.errors import AgentlabError
 
@@ -38,6 +38,7 @@ class Result(TypedDict):
     module: str
     passed: list[bool]  # one for each TODO, in order
     failure: str | None  # the mistake in the first TODO that did not pass
+    failure_id: NotRequired[str]  # an earlier release sends only the text
 
 
 def new_code() -> str:
@@ -76,7 +77,7 @@ def results(sent: object) -> list[Result]:
 
 def _result(sent: object) -> Result:
     fields = sent if isinstance(sent, dict) else {}
-    module, passed, failure = map(fields.get, ("module", "passed", "failure"))
+    module, passed = fields.get("module"), fields.get("passed")
     if not isinstance(module, str) or not _SLUG.fullmatch(module):
         raise Refusal('Each result needs a "module", such as "02-tools".')
     if not (
@@ -85,11 +86,20 @@ def _result(sent: object) -> Result:
         and all(isinstance(each, bool) for each in passed)
     ):
         raise Refusal(f'"passed" must have true or false for each of 1 to {MAX_TODOS} TODOs.')
-    if failure is not None and not (
-        isinstance(failure, str) and len(failure) <= MAX_FAILURE and _printable(failure)
-    ):
-        raise Refusal(f'"failure" must be null, or one line of up to {MAX_FAILURE} characters.')
-    return {"module": module, "passed": passed, "failure": None if all(passed) else failure}
+    result: Result = {"module": module, "passed": passed, "failure": None}
+    failure, id = _line(fields, "failure"), _line(fields, "failure_id")
+    if failure and not all(passed):
+        result["failure"] = failure
+        if id:
+            result["failure_id"] = id
+    return result
+
+
+def _line(fields: Json, name: str) -> str | None:
+    text = fields.get(name)
+    if text is None or (isinstance(text, str) and len(text) <= MAX_FAILURE and _printable(text)):
+        return text
+    raise Refusal(f'"{name}" must be null, or one line of up to {MAX_FAILURE} characters.')
 
 
 def _printable(text: str) -> bool:

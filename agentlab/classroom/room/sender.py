@@ -1,14 +1,17 @@
 """Send a learner's results to the room, and keep trying for a while. A check starts this."""
 
 import random
+import textwrap
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from agentlab import settings, storage
-from agentlab.classroom.room import client, failures, learner, protocol
+from agentlab.classroom.room import client, learner, protocol
 from agentlab.classroom.room.protocol import Refusal, Result
+from agentlab.course import hints
 from agentlab.course.modules import Module
 from agentlab.errors import AgentlabError
 
@@ -23,12 +26,27 @@ def results() -> list[Result]:
         # A damaged file must not hold up the others. The module's next check replaces it.
         with suppress(AgentlabError, LookupError, TypeError, ValueError):
             saved = storage.read(path)
-            checkpoint = Module(settings.workshop_root(), path.stem).checkpoint
-            failure = failures.describe(saved["hint"], checkpoint)
-            sent = {"module": path.stem, "passed": saved["passed"], "failure": failure}
+            sent = {"module": path.stem, "passed": saved["passed"]}
+            if text := saved.get("summary") or _without_summary(saved, path.stem):
+                sent["failure"] = textwrap.shorten(text, protocol.MAX_FAILURE, placeholder=" ...")
+                sent["failure_id"] = saved.get("failure_id")
             timed.append((float(saved["time"]), protocol.results([sent])[0]))
     timed.sort(key=lambda pair: pair[0])
     return [result for _, result in timed[-protocol.MAX_MODULES :]]
+
+
+def _without_summary(saved: protocol.Json, slug: str) -> str | None:
+    """Return what is safe to send of a hint from an earlier release, or from a check with no id.
+
+    That is its longest run of words, three or more, that stands in the course's own files.
+    """
+    ours = ""
+    for source in (Module(settings.workshop_root(), slug).checkpoint, Path(hints.__file__)):
+        with suppress(OSError):
+            ours += source.read_text(encoding="utf-8").replace("\\'", "'")
+    words = str(saved["hint"] or "").partition("\n")[0].split()[:40]
+    runs = (" ".join(words[a:b]) for a in range(len(words)) for b in range(a + 3, len(words) + 1))
+    return max(filter(ours.__contains__, runs), key=len, default=saved.get("failure_id"))
 
 
 def run() -> None:

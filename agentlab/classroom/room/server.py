@@ -1,4 +1,7 @@
-"""The room's HTTP server. It uses only the standard library, so the base install is enough."""
+"""The room's HTTP server. It uses only the standard library, so the base install is enough.
+
+It is not `servers.loopback`, which can never face a network and so needs none of these limits.
+"""
 
 import json
 import os

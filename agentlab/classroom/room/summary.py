@@ -36,12 +36,18 @@ def _module(slug: str, latest: list[Result]) -> Json:
 
 
 def _commonest_failure(latest: list[Result]) -> Json | None:
-    counts = Counter((r["module"], _todo(r), r["failure"]) for r in latest if r["failure"])
-    if not counts:
+    # A learner on an earlier release sends no id, and counts with those who sent the same text.
+    ids = {each["failure"]: each["failure_id"] for each in latest if "failure_id" in each}
+    texts: dict[tuple[str, int | None, str], list[str]] = {}
+    for each in latest:
+        if text := each["failure"]:
+            key = (each["module"], _todo(each), each.get("failure_id") or ids.get(text, text))
+            texts.setdefault(key, []).append(text)
+    if not texts:
         return None
     # Of equals the earliest in the course, so that the page does not flit between them.
-    (module, todo, text), count = min(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    return {"module": module, "todo": todo, "text": text, "count": count}
+    (module, todo, _), said = min(texts.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+    return {"module": module, "todo": todo, "text": min(said), "count": len(said)}
 
 
 def _hands(learners: Sequence[Learner], now: float) -> list[Json]:
