@@ -273,3 +273,23 @@ def test_a_mistake_in_the_setting_is_named_but_not_repeated(api, monkeypatch):
     assert response.status_code == 500
     assert "AGENTLAB_APP_PROVIDERS" in response.text
     assert "secret" not in response.text
+
+
+def test_a_rounds_calls_run_in_the_models_order(model):
+    from fastapi.testclient import TestClient
+
+    from agentlab.app import api
+    from agentlab.registry import Toolbox
+
+    shown = threading.Event()
+
+    def add():
+        return shown.wait(0.1)
+
+    def show():
+        shown.set()
+
+    model.play([call("add"), call("show")], "Done.")
+    with TestClient(api.create(Toolbox([add, show])), base_url="http://localhost") as client:
+        results = client.post("/api/tool_call", json=HELLO).json()["results"]
+    assert results[0]["result"] is False
