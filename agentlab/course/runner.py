@@ -35,9 +35,10 @@ def check(
         ending = processes.run(arguments, scratch, is_done, timeout, memory_mb)
         if not (verdicts := _latest(results)):
             said = (scratch / processes.ERRORS).read_text("utf-8", "replace").strip()
-            cause = "it was ended" if ending == "finished" else f"it ran out of {ending}"
+            last_words = said.rpartition("\n")[2] or "it was ended"
+            cause = last_words if ending == "finished" else f"it ran out of {ending}"
             raise AgentlabError(
-                f"{shown(module.checkpoint)} did not start: {(said or cause).splitlines()[-1]}.\n"
+                f"{shown(module.checkpoint)} did not start: {cause}.\n"
                 "Your own code is not the cause. Close other programs, or run the setup again."
             )
     why = _cut_short(ending, timeout, memory_mb)
