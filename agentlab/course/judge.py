@@ -20,7 +20,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 from unittest.mock import patch
 
-from agentlab import pyfile
+from agentlab import pyfile, settings
 from agentlab.course import endless, explain, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.modules import Module
@@ -54,7 +54,7 @@ def judge(
     module, path = replace(module, root=module.root.resolve()), path.resolve()
     sheet = _Sheet(module, read_answer(path), report)
     with _scratch_workshop(module), _as_a_script(path):
-        checks = _checks_in(module.checkpoint)
+        checks = _checks_for(module)
         report(sheet.verdicts)
         if "\0" in sheet.source:
             hint = "Your file is not saved as UTF-8.\nSave it again with that encoding."
@@ -167,11 +167,16 @@ class _Attempt:
         self.sheet.mark(self.check.todo, why, line)
 
 
-def _checks_in(checkpoint: Path) -> dict[int, Check]:
+def _checks_for(module: Module) -> dict[int, Check]:
     try:
-        defined = vars(pyfile.load(checkpoint)).values()
+        defined = vars(pyfile.load(module.checkpoint)).values()
     except (Exception, SystemExit) as error:
-        raise AgentlabError(explain.not_started(error, checkpoint)) from None
+        ours = replace(module, root=settings.course_source())
+        # A workshop keeps its files when the package is updated, and ours may have moved since.
+        moved = isinstance(error, ImportError) and str(error.name).startswith("agentlab.")
+        if moved and ours != module and ours.checkpoint.is_file():
+            return _checks_for(ours)
+        raise AgentlabError(explain.not_started(error, module.checkpoint)) from None
     return {each.todo: each for each in defined if isinstance(each, Check)}
 
 
