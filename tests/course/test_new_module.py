@@ -190,7 +190,8 @@ def test_the_site_has_it_with_its_teaching_notes(python, course):
 def test_the_tests_take_it_in_as_they_are(python):
     """Run those that every module has, and those that look at the list of modules."""
     python("scripts/lessons.py")
-    chosen = f"{SLUG} or parrots or readme or one_slug or every_lesson or rooms_limits"
-    printed = python("-m", "pytest", "-v", "-k", chosen)
+    chosen = [SLUG, "parrots", "readme", "one_slug", "every_lesson", "rooms_limits"]
+    chosen.append("(console_block and site/)")  # a transcript must not count the modules
+    printed = python("-m", "pytest", "-v", "-k", " or ".join(chosen))
     for file in ("every_module", "learner", "lessons", "live", "manual", "practice", "site"):
         assert f"test_{file}.py::" in printed
