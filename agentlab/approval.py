@@ -10,9 +10,11 @@ from agentlab import console
 __all__ = ["ask_user", "destinations", "preview"]
 
 # A call's arguments do not say where they go, so a tool can: its name -> a function that tells.
+# For example, catalog/github.py has create_issue name its repository.
 destinations: dict[str, Callable[[], str]] = {}
 
-# Python counts these fillers and variation selectors as printable, but they show as nothing.
+# Characters that show as nothing could hide text from the person who approves it.
+# Python counts these ones as printable.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 
 

@@ -36,10 +36,12 @@ def chat(
     """Send the conversation, and return the assistant's message, ready to append to it.
 
     `tools` is a list of schemas. If the model wants to use some, the reply has "tool_calls".
+    It is a dict, with extras such as `.usage` as attributes.
     `on_text` is given each piece of the answer as it arrives. Faults raise LLMError.
     """
     config = request.settings_for(messages, thinking, options)  # .env, and this call's options
-    server = locate.locate(config)  # this starts it, if it is one of ours
+    server = locate.locate(config)  # starts the built-in or practice model, if need be
+    # The body is {"model": ..., "messages": ...}, with whatever else this server needs.
     body = request.build(server, config, messages, tools, stream=on_text is not None)
     client, retries = client_for(server), Retries(server, body)
     while True:
@@ -53,10 +55,11 @@ def chat(
         trace.sent(post)  # prints only under --wire
         reader = Reader(server, config, body, on_text)
         try:
+            # Read it in pieces, so that on_text gets words while the rest is still on its way.
             with closing(client.send(post, stream=True)) as response:
                 for piece in response.iter_bytes():
                     reader.feed(response, piece)
-            return reader.reply(response)
+            return reader.reply(response)  # choices[0]["message"], tidied
         except (httpx.HTTPError, Fault) as fault:
             time.sleep(retries.wait_or_raise(fault, reader.has_shown_text))
 

@@ -15,7 +15,7 @@ from typing import Any, Literal, Unpack
 
 from agentlab import llm
 from agentlab.registry import Approve, Toolbox
-from agentlab.schema.running import settled, side_by_side, wait_for
+from agentlab.schema.running import await_if_needed, settled, side_by_side
 from agentlab.settings import Options, Thinking
 from agentlab.wire.faults import Fault
 
@@ -72,21 +72,22 @@ def act(
     box, show = _toolbox(tools), on_message or (lambda message: None)
     for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
     with _new_run(prompt_or_messages) as run:
-        for number in itertools.count(1):
-            if last := _reason_to_stop(run, box, number, max_rounds):
-                run.stop_reason, box = last, Toolbox()  # with nothing to call, it should answer
+        for this_round in itertools.count(1):
+            stopping = _reason_to_stop(run, box, this_round, max_rounds)
+            if stopping:
+                run.stop_reason, box = stopping, Toolbox()  # with nothing to call, it should answer
             reply = llm.chat(run.messages, box.schemas, **for_chat)
-            jobs = _add_reply(run, reply, box)
+            jobs = _append_reply(run, reply, box)  # one job for each of its tool calls
             try:
-                wait_for(show(reply))
-                _use_tools(jobs, box, approve, tool_timeout, parallel)
+                await_if_needed(show(reply))  # on_message may be async
+                _run_calls(jobs, box, approve, tool_timeout, parallel)
             finally:  # even after Ctrl+C, each call needs a result, or no server takes this history
-                for message in _add_results(run, jobs, number):
-                    wait_for(show(message))
-            if last or not jobs:
+                for message in _append_results(run, jobs, this_round):
+                    await_if_needed(show(message))
+            if stopping or not jobs:
                 run.answer = reply["content"] or ""
                 break
-            for_chat["tool_choice"] = "auto"  # a model that is always forced can never answer
+            for_chat["tool_choice"] = "auto"  # if you forced a call, that was for round 1 only
     return run
 
 
@@ -96,13 +97,13 @@ class _Job:
 
     name: str
     arguments: dict[str, Any]
-    guarded: bool  # it needs approval, so we take it to be a write
+    guarded: bool  # it needs approval, so we take it to be a write: a call that changes something
     verdict: object = None
     started: bool = False
     result: str = ""
 
 
-def _add_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
+def _append_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
     """Record a reply, and return the job for each of its call ids."""
     run.messages.append(reply)
     for name in run.usage:
@@ -110,7 +111,8 @@ def _add_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
     jobs = {}
     for call in reply.get("tool_calls", ()):
         name, arguments = call["function"]["name"], call["function"]["arguments"]
-        jobs[call["id"]] = _Job(name, *box._preview(name, arguments))
+        arguments, guarded = box._preview(name, arguments)
+        jobs[call["id"]] = _Job(name, arguments, guarded)
     if any(job.guarded for job in jobs.values()):
         _merge_repeated_writes(jobs, run.calls, box)
     if not jobs and reply.finish_reason in ("length", "content_filter"):
@@ -118,7 +120,7 @@ def _add_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
     return jobs
 
 
-def _use_tools(
+def _run_calls(
     jobs: dict[str, _Job],
     box: Toolbox,
     approve: Approve | None,
@@ -126,14 +128,14 @@ def _use_tools(
     parallel: bool,
 ) -> None:
     """Ask for every approval, one at a time, and then run the calls."""
-    waiting = [job for job in dict.fromkeys(jobs.values()) if not job.result]
+    waiting = [job for job in dict.fromkeys(jobs.values()) if not job.result]  # each job once
     for job in waiting:
         if job.guarded and approve:
-            job.verdict = wait_for(approve(job.name, dict(job.arguments)))
+            job.verdict = await_if_needed(approve(job.name, dict(job.arguments)))
 
     def use(job: _Job) -> None:
         job.started = True
-        as_decided = approve and (lambda name, arguments: job.verdict)
+        as_decided = (lambda name, arguments: job.verdict) if approve else None
         job.result = box.execute(job.name, job.arguments, as_decided, timeout=timeout)
 
     if parallel and len(waiting) > 1:
@@ -143,25 +145,28 @@ def _use_tools(
             use(job)
 
 
-def _add_results(run: Run, jobs: dict[str, _Job], number: int) -> list[Message]:
+def _append_results(run: Run, jobs: dict[str, _Job], this_round: int) -> list[Message]:
     """Record a result for each call, and return the messages that carry them."""
     messages = []
     for call_id, job in jobs.items():
         when = "while it ran, so it may have taken effect" if job.started else "before it ran"
         result = job.result or json.dumps({"error": f"{job.name} was interrupted {when}."})
-        run.calls.append(Call(call_id, job.name, job.arguments, result, number))
+        run.calls.append(Call(call_id, job.name, job.arguments, result, this_round))
         messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
     run.messages += messages
     return messages
 
 
-def _reason_to_stop(run: Run, box: Toolbox, number: int, max_rounds: int) -> StopReason | None:
-    """Say why this round must be the last, if it must."""
-    newest = [call for call in run.calls if call.round == number - 1]
+def _reason_to_stop(run: Run, box: Toolbox, this_round: int, max_rounds: int) -> StopReason | None:
+    """Say why this round must be the last, if it must.
+
+    Module 03 stops before a repeated call. Here it runs, as its result may have changed.
+    """
+    newest = [call for call in run.calls if call.round == this_round - 1]
     earlier = run.calls[: len(run.calls) - len(newest)]
     if newest and earlier and _is_repeat(newest, earlier, box):
         return "repeated"
-    return "max_rounds" if number > max_rounds else None
+    return "max_rounds" if this_round > max_rounds else None
 
 
 def _is_repeat(newest: list[Call], earlier: list[Call], box: Toolbox) -> bool:
@@ -240,25 +245,26 @@ async def aact(
     box, show = _toolbox(tools), on_message or (lambda message: None)
     for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
     with _new_run(prompt_or_messages) as run:
-        for number in itertools.count(1):
-            if last := _reason_to_stop(run, box, number, max_rounds):
-                run.stop_reason, box = last, Toolbox()
+        for this_round in itertools.count(1):
+            stopping = _reason_to_stop(run, box, this_round, max_rounds)
+            if stopping:
+                run.stop_reason, box = stopping, Toolbox()
             reply = await llm.achat(run.messages, box.schemas, **for_chat)
-            jobs = _add_reply(run, reply, box)
+            jobs = _append_reply(run, reply, box)
             try:
                 await settled(show(reply))
-                await _ause_tools(jobs, box, approve, tool_timeout, parallel)
+                await _arun_calls(jobs, box, approve, tool_timeout, parallel)
             finally:
-                for message in _add_results(run, jobs, number):
+                for message in _append_results(run, jobs, this_round):
                     await settled(show(message))
-            if last or not jobs:
+            if stopping or not jobs:
                 run.answer = reply["content"] or ""
                 break
             for_chat["tool_choice"] = "auto"
     return run
 
 
-async def _ause_tools(
+async def _arun_calls(
     jobs: dict[str, _Job],
     box: Toolbox,
     approve: Approve | None,
@@ -274,7 +280,7 @@ async def _ause_tools(
 
     async def use(job: _Job, timeout: float | None) -> None:
         job.started = True
-        as_decided = approve and (lambda name, arguments: job.verdict)
+        as_decided = (lambda name, arguments: job.verdict) if approve else None
         job.result = await box.aexecute(job.name, job.arguments, as_decided, timeout=timeout)
 
     if parallel and len(waiting) > 1:  # sync tools then need a thread each, even with no limit

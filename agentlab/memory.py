@@ -52,7 +52,7 @@ def path_for(name: str) -> Path:
 
 def save(path: Path, messages: Sequence[Message]) -> None:
     """Replace the file in one step, so that a crash leaves the old conversation or the new."""
-    load(path)  # raises for a damaged or newer file, which must not be written over
+    load(path)  # raises for a damaged file or a newer format, which must not be written over
     try:
         _check({"messages": list(messages)})
     except ValueError as error:

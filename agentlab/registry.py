@@ -1,4 +1,7 @@
-"""Turn functions into tools, and run the calls that a model asks for."""
+"""Turn functions into tools, and run the calls that a model asks for.
+
+Start at `Toolbox.execute`. How a function becomes a schema is in `schema/derive.py`.
+"""
 
 import inspect
 import math
@@ -19,24 +22,6 @@ Schema = dict[str, Any]
 Approve = Callable[[str, dict[str, Any]], Any]  # (name, arguments) -> True to let the call run
 
 
-@overload
-def tool(target: Callable[P, R], /, *, needs_approval: bool = False) -> Tool[P, R]: ...
-@overload
-def tool(
-    target: Schema | None = None, /, *, needs_approval: bool = False
-) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
-def tool(target: Any = None, /, *, needs_approval: bool = False) -> Any:
-    """Mark a function as a tool: `@tool`, `@tool(schema)` or `@tool(needs_approval=True)`."""
-
-    def mark(function: Callable[..., Any], schema: Schema | None) -> Tool[..., Any]:
-        if isinstance(function, Tool):  # marking a tool again never takes its guard away
-            guarded = needs_approval or function.needs_approval
-            return Tool(function.function, schema or function.schema, guarded)
-        return Tool(function, schema, needs_approval)
-
-    return mark(target, None) if callable(target) else lambda function: mark(function, target)
-
-
 class Toolbox:
     """A set of tools. Offer `schemas` to the model, and pass each of its calls to `execute`."""
 
@@ -44,7 +29,7 @@ class Toolbox:
         self, functions: Iterable[Callable[..., Any]] = (), *, max_result_chars: int = 8000
     ) -> None:
         self._tools: dict[str, Tool[..., Any]] = {}
-        self._limit = max_result_chars
+        self._limit = max_result_chars  # a longer result is cut, or it could fill the context
         for function in functions:
             if not callable(function):
                 raise AgentlabError(
@@ -86,22 +71,23 @@ class Toolbox:
         if chosen is None:
             return self._no_such_tool(name)
         try:
-            arguments, values = chosen._validator.check(arguments)  # "15" becomes 15
+            # "15" becomes 15. `values` also has any dates or models that the type hints ask for.
+            arguments, values = chosen._validator.check(arguments)
         except Exception as error:
             return self._failed(name, error)
         if chosen.needs_approval:
-            verdict = approve and running.wait_for(approve(name, arguments))
+            verdict = approve and running.await_if_needed(approve(name, arguments))
             if verdict is not True:  # an approver that returns what was typed must not pass "no"
                 return self._not_approved(name, approve)
         try:
-            return running.within(timeout, self._call, name, values)
+            return running.call_within(timeout, self._call, name, values)
         except TimeoutError:
             return self._timed_out(name, timeout)
 
     def _call(self, name: str, values: dict[str, Any]) -> str:
         try:
             result = self._tools[name].function(**values)
-            return running.encode(name, running.wait_for(result), self._limit)
+            return running.to_json(name, running.await_if_needed(result), self._limit)
         except (Exception, SystemExit) as error:
             return self._failed(name, error)
 
@@ -140,7 +126,7 @@ class Toolbox:
     async def _acall(self, name: str, values: dict[str, Any]) -> str:
         try:
             result = self._tools[name].function(**values)
-            return running.encode(name, await running.settled(result), self._limit)
+            return running.to_json(name, await running.settled(result), self._limit)
         except (Exception, SystemExit) as error:
             return self._failed(name, error)
 
@@ -163,7 +149,7 @@ class Toolbox:
         return self._error(name, running.explain(name, error, self._tools[name].function))
 
     def _error(self, name: str, problem: str) -> str:
-        return running.encode(name, {"error": problem}, self._limit)
+        return running.to_json(name, {"error": problem}, self._limit)
 
     # What the loop needs to know before it runs a call.
 
@@ -177,6 +163,25 @@ class Toolbox:
             return chosen._validator.check(arguments)[0], chosen.needs_approval
         except Exception:  # `execute` will say what is wrong
             return parse_arguments(arguments), False
+
+
+# The two @overload lines are only for type checkers.
+@overload
+def tool(target: Callable[P, R], /, *, needs_approval: bool = False) -> Tool[P, R]: ...
+@overload
+def tool(
+    target: Schema | None = None, /, *, needs_approval: bool = False
+) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(target: Any = None, /, *, needs_approval: bool = False) -> Any:
+    """Mark a function as a tool: `@tool`, `@tool(schema)` or `@tool(needs_approval=True)`."""
+
+    def mark(function: Callable[..., Any], schema: Schema | None) -> Tool[..., Any]:
+        if isinstance(function, Tool):  # marking a tool again never takes its guard away
+            guarded = needs_approval or function.needs_approval
+            return Tool(function.function, schema or function.schema, guarded)
+        return Tool(function, schema, needs_approval)
+
+    return mark(target, None) if callable(target) else lambda function: mark(function, target)
 
 
 def discover(*folders: str | Path) -> Toolbox:

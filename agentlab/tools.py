@@ -24,7 +24,7 @@ def list_sessions(
     """
     sessions = conference.load().sessions
     if day:
-        wanted = conference.one_of("day", day, conference.DAYS)
+        wanted = conference.one_of("day", day, conference.DAYS)  # "day 1" becomes "Day 1"
         sessions = [s for s in sessions if s.day == wanted]
     if level:
         wanted = conference.one_of("level", level, conference.LEVELS)
@@ -43,11 +43,11 @@ def get_session(session_id: str) -> dict[str, Any]:
         session_id: The session's id, such as S03.
     """
     sessions = conference.load().sessions
-    wanted = conference.tidy_id(session_id)
+    wanted = conference.tidy_id(session_id)  # "s3" becomes "S03"
     for session in sessions:
         if session.id == wanted:
             return asdict(session)
-    # An error goes back to the model too. A good one tells it what to try next.
+    # `execute` catches this, and sends it to the model. A good error says what to try next.
     ids = sorted(s.id for s in sessions)
     raise ToolError(
         f"There is no session {session_id!r}. Ids run from {ids[0]} to {ids[-1]}. "
@@ -63,6 +63,7 @@ def search_sessions(query: str) -> list[dict[str, Any]]:
     """
     sessions = conference.load().sessions
     texts = [(s.id, s.title, " ".join(s.speakers), s.track, s.abstract) for s in sessions]
+    # Each of those five texts has a weight: a word in the title counts more than in the abstract.
     best = search.ranked(query, texts, weights=(4, 4, 3, 2, 1))[:5]
     return [
         {

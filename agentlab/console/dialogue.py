@@ -51,12 +51,12 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
     import httpx
 
     from agentlab import llm
-    from agentlab.schema.running import wait_for
+    from agentlab.schema.running import await_if_needed
     from agentlab.wire import faults
 
     screen.new_question()
     try:
-        reply = wait_for(answer(question))
+        reply = await_if_needed(answer(question))
     except NotImplementedError as fault:
         frame = traceback.extract_tb(fault.__traceback__)[-1]
         _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)

@@ -24,7 +24,7 @@ log = logging.getLogger("agentlab")
 _PACKAGE = str(Path(__file__).parents[1])
 
 
-def within(seconds: float | None, function: Callable[..., T], *args: Any) -> T:
+def call_within(seconds: float | None, function: Callable[..., T], *args: Any) -> T:
     """Call a function, and raise TimeoutError if it takes too long. It then goes on alone.
 
     Only a second thread can be left behind like that. With no limit, this one does the work.
@@ -66,7 +66,7 @@ def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
     return future
 
 
-def wait_for(value: Any) -> Any:
+def await_if_needed(value: Any) -> Any:
     """Return a plain value as it is, and run an awaitable to its end. Works in Jupyter too."""
     if not inspect.isawaitable(value):
         return value
@@ -81,7 +81,7 @@ def wait_for(value: Any) -> Any:
         busy = True  # a thread can run only one event loop
     except RuntimeError:
         busy = False
-    return within(math.inf if busy else None, finish)
+    return call_within(math.inf if busy else None, finish)
 
 
 async def settled(value: Any) -> Any:
@@ -89,7 +89,7 @@ async def settled(value: Any) -> Any:
     return await value if inspect.isawaitable(value) else value
 
 
-def encode(name: str, value: Any, limit: int) -> str:
+def to_json(name: str, value: Any, limit: int) -> str:
     """Return a tool's result as JSON of at most `limit` characters, which says so if it was cut."""
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False)
