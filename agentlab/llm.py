@@ -15,9 +15,9 @@ from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.servers import locate
 from agentlab.settings import Options, Thinking
-from agentlab.wire import request, trace
+from agentlab.wire import models, request, trace
 from agentlab.wire.faults import Fault
-from agentlab.wire.models import Health
+from agentlab.wire.health import Health
 from agentlab.wire.reply import Reply
 from agentlab.wire.response import OnText, Reader
 from agentlab.wire.retries import Retries
@@ -53,14 +53,18 @@ def chat(
             timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
         )
         trace.sent(post)  # prints only under --wire
-        reader = Reader(server, config, body, on_text)
+        reader = Reader(retries.server, config, body, on_text)
         try:
             # Read it in pieces, so that on_text gets words while the rest is still on its way.
             with closing(client.send(post, stream=True)) as response:
                 for piece in response.iter_bytes():
                     reader.feed(response, piece)
+                    if reader.done:  # a server may hold the connection open after its last word
+                        break
             return reader.reply(response)  # choices[0]["message"], tidied
         except (httpx.HTTPError, Fault) as fault:
+            if reader.is_whole_despite(fault):
+                return reader.reply(response)
             time.sleep(retries.wait_or_raise(fault, reader.has_shown_text))
 
 
@@ -87,18 +91,24 @@ async def achat(
             timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
         )
         trace.sent(post)
-        reader = Reader(server, config, body, on_text)
+        reader = Reader(retries.server, config, body, on_text)
         try:
             async with aclosing(await client.send(post, stream=True)) as response:
                 async for piece in response.aiter_bytes():
                     reader.feed(response, piece)
+                    if reader.done:  # a server may hold the connection open after its last word
+                        break
             return reader.reply(response)
         except (httpx.HTTPError, Fault) as fault:
-            await asyncio.sleep(retries.wait_or_raise(fault, reader.has_shown_text))
+            if reader.is_whole_despite(fault):
+                return reader.reply(response)
+            wait = await asyncio.to_thread(retries.wait_or_raise, fault, reader.has_shown_text)
+            await asyncio.sleep(wait)
 
 
 def connect(**options: Unpack[Options]) -> Server:
     """Read `.env` and return the server to talk to, started if it is one of ours."""
+    models.resolved.clear()  # a local server may have been given another model
     return locate.locate(settings.load(**options))
 
 

@@ -18,14 +18,13 @@ from agentlab.registry import Approve, Toolbox
 from agentlab.schema.running import await_if_needed, settled, side_by_side
 from agentlab.settings import Options, Thinking
 from agentlab.wire.faults import Fault
+from agentlab.wire.reply import TOKEN_COUNTS
 
 __all__ = ["Call", "Run", "aact", "act"]
 
 Message = dict[str, Any]
 Tools = Toolbox | Iterable[Callable[..., Any]] | ModuleType | None
 StopReason = Literal["answered", "max_rounds", "repeated", "cut_off", "interrupted", "error"]
-
-_TOKEN_COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Run:
     calls: list[Call] = field(default_factory=list)
 
     # Summed over the run's requests. A server that reports no usage leaves these at 0.
-    usage: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_TOKEN_COUNTS, 0))
+    usage: dict[str, int] = field(default_factory=lambda: dict.fromkeys(TOKEN_COUNTS, 0))
 
 
 def act(
@@ -107,7 +106,7 @@ def _append_reply(run: Run, reply: llm.Reply, box: Toolbox) -> dict[str, _Job]:
     """Record a reply, and return the job for each of its call ids."""
     run.messages.append(reply)
     for name in run.usage:
-        run.usage[name] += reply.usage.get(name) or 0
+        run.usage[name] += reply.usage.get(name, 0)
     jobs = {}
     for call in reply.get("tool_calls", ()):
         name, arguments = call["function"]["name"], call["function"]["arguments"]

@@ -62,7 +62,9 @@ def save(path: Path, messages: Sequence[Message]) -> None:
 
 def load(path: Path) -> list[Message]:
     """Return the saved messages, or [] if there is no such file."""
-    return list(storage.read(path, check=_check).get("messages", []))
+    messages = storage.read(path, check=_check).get("messages", [])
+    # A NaN that a server once put in a reply could never be sent again, so it becomes None.
+    return list(json.loads(json.dumps(messages), parse_constant=lambda name: None))
 
 
 def _check(data: dict[str, Any]) -> None:

@@ -57,6 +57,11 @@ _NUMBERS = {
 }
 # Docker and cmd.exe keep the quotes around a value, and word processors curl them.
 _WRAPPING = re.compile(r"""\A[\s"'\u2018\u2019\u201c\u201d]+|[\s"'\u2018\u2019\u201c\u201d]+\Z""")
+# `echo NAME=value >> .env` joins two lines, if the file did not end with a line break.
+# PowerShell's >> adds UTF-16, which is full of zero bytes.
+_TWO_LINES = re.compile(r"(?i:AGENTLAB_\w{1,30}) *=|[A-Z]_[A-Z]{1,30} *= *[^=\s]|\x00")
+_OURS = re.compile(r"(AGENTLAB|GITHUB|HF|ANTHROPIC)_.*|.*_API_KEY")
+KEY_START = r"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)"  # how providers' keys begin
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -101,6 +106,13 @@ def get(variable: str) -> str | None:
     return (
         _WRAPPING.sub("", os.environ.get(variable, "")) or env_file().values.get(variable) or None
     )
+
+
+def origin(variable: str) -> str | None:
+    """Say where a variable's value comes from, in words for a person."""
+    if _WRAPPING.sub("", os.environ.get(variable, "")):
+        return "your terminal's environment (which wins over .env)"
+    return str(env_file().path) if get(variable) else None
 
 
 def workshop_root() -> Path:
@@ -161,6 +173,11 @@ class EnvFile:
                     f"Line {line.number} of {self.path} is not of the form NAME=value. "
                     "Look for a missing = or an unclosed quote, and save the file as UTF-8."
                 )
+            if _OURS.fullmatch(line.name) and _TWO_LINES.search(line.value):
+                raise LLMError(
+                    f"Line {line.number} of {self.path} holds two settings. "
+                    "Give each a line of its own, and save the file as UTF-8."
+                )
             values[line.name] = line.value
         for name in values.keys() - VARIABLES.values():
             if close := difflib.get_close_matches(name, VARIABLES.values(), n=1, cutoff=0.9):
@@ -210,6 +227,9 @@ def _without_server(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any) -> Any:
+    # Errors and saved results repeat most settings, so a key must not get by as one of them.
+    if name != "api_key" and re.search(rf"{KEY_START}(?=[\w-]*\d)[\w-]{{20}}|_KEY *=", str(value)):
+        raise LLMError(f"{VARIABLES[name]} ({name}) seems to hold a key. Move it to its own line.")
     if name == "thinking":
         if str(value).lower() in ("full", "low", "off"):
             return value.lower()
@@ -227,4 +247,5 @@ def _checked(name: str, value: Any) -> Any:
             pass
     else:
         return value
-    raise LLMError(f"{VARIABLES[name]} ({name}) is {value!r}. Set it to {expected}.")
+    shown = repr(value) if len(repr(value)) < 16 else "unusable"  # a long one may be a key
+    raise LLMError(f"{VARIABLES[name]} ({name}) is {shown}. Set it to {expected}.")

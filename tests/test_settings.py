@@ -149,3 +149,42 @@ def test_any_file_gives_settings_or_a_plain_error(env_file, pieces):
         assert settings.load().provider == "builtin"
     except LLMError as error:
         assert "AGENTLAB_" in str(error) or ".env" in str(error)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        *("AGENTLAB_MODEL=m", "AGENTLAB_MODEL=", "AGENTLAB_MODEL='m'", "agentlab_temperature=0.5"),
+        *(
+            "AGENTLAB_BASE_URL=http://localhost:9/v1",
+            "OPENAI_API_KEY=other",
+            "GITHUB_REPOSITORY=a/b",
+        ),
+    ],
+)
+@pytest.mark.parametrize(
+    "added",
+    [
+        *(b"AGENTLAB_API_KEY=hush", b"export agentlab_api_key = hush", b'GROQ_API_KEY="hush"'),
+        *(b"GITHUB_TOKEN=hush", "AGENTLAB_API_KEY=hush".encode("utf-16-le")),
+    ],
+)
+def test_two_lines_run_together_give_the_line_number_only(tmp_path, last, added):
+    (tmp_path / ".env").write_bytes(f"# Mine\n{last}".encode() + added + b"\n")
+    with pytest.raises(LLMError, match="Line 2 ") as caught:
+        settings.load()
+    assert "hush" not in str(caught.value).replace("\\x00", "")
+
+
+@pytest.mark.parametrize("name", ["MODEL", "BASE_URL", "TEMPERATURE", "THINKING", "TOOL_CHOICE"])
+@pytest.mark.parametrize("value", ["sk-proj-1" + "hush" * 8, "mOPENAI_API_KEY=hush"])
+def test_a_key_given_as_another_setting_is_refused_and_not_shown(monkeypatch, name, value):
+    monkeypatch.setenv(f"AGENTLAB_{name}", value)
+    with pytest.raises(LLMError, match=name) as caught:
+        settings.load()
+    assert "hush" not in str(caught.value)
+
+
+def test_values_that_only_look_like_two_settings_are_read(env_file):
+    env_file("AGENTLAB_API_KEY=ab_CD_EF==\nMY_DATABASE=db?API_MODE=1\nAGENTLAB_MODEL=hf_model-7b")
+    assert (settings.load().api_key, settings.load().model) == ("ab_CD_EF==", "hf_model-7b")

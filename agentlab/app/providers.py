@@ -5,7 +5,7 @@ from contextlib import suppress
 from agentlab import llm, settings
 from agentlab.errors import AgentlabError, LLMError
 from agentlab.servers import builtin
-from agentlab.wire.models import Health
+from agentlab.wire.health import Health
 from agentlab.wire.providers import PROVIDERS
 
 SETTING = "AGENTLAB_APP_PROVIDERS"

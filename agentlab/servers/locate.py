@@ -1,11 +1,12 @@
 """Find the server that the settings name, and start it if it is one of ours."""
 
+import time
 from functools import cache
 
 from agentlab.errors import LLMError
 from agentlab.settings import Settings
 from agentlab.wire import models, server
-from agentlab.wire.models import Health
+from agentlab.wire.health import Health, check
 from agentlab.wire.server import Server
 
 # Each of our own servers is imported only when it is chosen.
@@ -28,7 +29,8 @@ def locate(config: Settings) -> Server:
         loaded = huggingface.ensure_running(config.model)
         return Server("transformers", loaded.base_url, loaded.model, description=loaded.label)
     named = server.from_settings(config)
-    return models.resolved.get(named) or models.resolve(named)
+    known, until = models.resolved.get(named, (named, 0))
+    return known if time.monotonic() < until else models.resolve(named)
 
 
 def health(config: Settings) -> Health:
@@ -42,7 +44,7 @@ def health(config: Settings) -> Health:
 
         _refuse_address(config)
         return huggingface.health(config.model)
-    return models.health(server.from_settings(config))
+    return check(server.from_settings(config))
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.wire.providers import PROVIDERS
 from agentlab.wire.server import Server, hide_key
@@ -30,7 +31,8 @@ _NO_TOOLS = (
 )
 _NO_MODEL = (
     r"model_not_found|deploymentnotfound|(invalid|unknown|not a valid|no) model"
-    r"|\bmodels?\b.{0,120}(not found|not exist|decommissioned)|not_found_error.{0,40}model"
+    r"|\bmodels?\b.{0,120}(not found|not exist|decommissioned|no longer|has been (deprec|retir))"
+    r"|not_found_error.{0,40}model|no endpoints found for|supported (api )?model names"
 )
 
 
@@ -42,6 +44,7 @@ class Fault(LLMError):
     status = 0
     refused = False  # the key or the account is at fault
     bad_call = False  # the model wrote a tool call, and the server would not pass it on
+    no_model = False  # the server lacks the model that we named
     words = ""  # what the server itself said
 
 
@@ -88,10 +91,13 @@ def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     if response.is_redirect:
         words = f"Redirect to {response.headers.get('Location', '').partition('?')[0]}"
     clues = f"{details.get('type')} {details.get('code')} {words}"
+    if status == 429 and re.search('"quotaId": *"[^"]*PerDay', text):  # Gemini
+        clues += " per day"
     problem, transient = _diagnose(status, clues, is_page, server)
     fault = _fault(server, problem, words, transient, source=f"It said (HTTP {status})")
     fault.status = status
-    fault.refused = status in (401, 402, 403) or bool(re.search(_KEY, clues, re.IGNORECASE))
+    fault.refused = status in (401, 402, 403) or bool(re.search(f"(?i){_KEY}|{_CREDIT}", clues))
+    fault.no_model = problem == _lacks_model(server)
     fault.bad_call = "tool_use_failed" in clues
     fault.wait = 0 if fault.bad_call else _asked_wait(response.headers, text)
     return fault
@@ -113,11 +119,20 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
     if mentions("tool_use_failed"):  # early, as it quotes the model, which may have said anything
         return f"{server.model} wrote a tool call that {place} rejected. Ask again.", True
     if status == 402 or mentions(_CREDIT):
-        return f"Your account with {place} is out of credit. Add some, or switch provider.", False
+        return str(out_of_credit(server)), False
     if status in (401, 403) or mentions(_KEY):
-        variables = " or ".join(filter(None, [row.key_variable, "AGENTLAB_API_KEY"]))
-        return f"Access was refused by {place}. Check the API key: {variables} in .env.", False
-    if status != 429 and (status == 413 or mentions(_CONTEXT)):
+        return f"Access was refused by {place}. {_which_key(server)}", False
+    if status == 429 and mentions(r"\blimit: 0(?![\d.]\d|\d)"):
+        advice = "Choose another model (AGENTLAB_MODEL), or another plan."
+        return f"Your plan with {place} does not include {server.model}. {advice}", False
+    if mentions(r"request too large.*(per min|\bTPM)"):
+        return (
+            f"This one request has more tokens than your plan with {place} allows in a minute. "
+            "Offer fewer tools, start a new conversation, or lower AGENTLAB_MAX_TOKENS.",
+            False,
+        )
+    limited = status == 429 or (status == 413 and mentions("rate.limit|per minute"))
+    if not limited and (status == 413 or mentions(_CONTEXT)):
         advice = f"Start a new one, or make tool results shorter. {row.context_advice}".strip()
         return f"The conversation is too long for the context of {server.model}. {advice}", False
     if mentions(_NO_TOOLS):
@@ -126,8 +141,11 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
             False,
         )
     if status != 503 and mentions(_NO_MODEL):
-        return f"There is no model {server.model!r} on {place}. Check AGENTLAB_MODEL.", False
-    if status == 429:
+        return _lacks_model(server), False
+    if limited and mentions("per[ -]day") and not mentions(r"try again in [\d.]+m?s"):
+        advice = "Ask again later, or choose another model (AGENTLAB_MODEL)."
+        return f"You have hit a rate limit on {place}: the one for a whole day. {advice}", False
+    if limited:
         return f"You have hit a rate limit on {place}. Wait a little, then ask again.", True
     if status in _TRANSIENT_STATUSES:
         return f"There is a fault on {place}, or it is busy or loading. Ask again soon.", True
@@ -138,6 +156,28 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
         advice = "Ask again, then check AGENTLAB_BASE_URL: /v1 may be missing from its end."
         return f"What came from {place} is not a chat reply. {advice}", False
     return f"The request was rejected by {place}. Run with --wire to see what was sent.", False
+
+
+def out_of_credit(server: Server) -> Fault:
+    advice = "Add some, or switch provider."
+    fault = Fault(f"Your account with {server.place} is out of credit. {advice}")
+    fault.refused = True
+    return fault
+
+
+def _lacks_model(server: Server) -> str:
+    return f"There is no model {server.model!r} on {server.place}."
+
+
+def _which_key(server: Server) -> str:
+    """Name where the key came from: a forgotten one in the terminal wins over `.env`."""
+    variables = list(filter(None, ["AGENTLAB_API_KEY", PROVIDERS[server.provider].key_variable]))
+    if not server.api_key:
+        return f"Check the API key: none was sent. Set {variables[-1]} in .env."
+    for variable in variables:
+        if settings.get(variable) == server.api_key:
+            return f"Check the API key: it is {variable}, from {settings.origin(variable)}."
+    return "Check the API key, which your program passed as api_key."
 
 
 def _fault(

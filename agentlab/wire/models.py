@@ -1,134 +1,116 @@
-"""Ask a server which models it has: to find one by name, and to tell whether it is ready."""
+"""Ask a server which models it has: to find one by name, or to suggest another."""
 
-import re
-from dataclasses import dataclass, replace
-from typing import Literal
+import difflib
+import json
+import time
+from dataclasses import replace
+from typing import Any
 
 import httpx
 
+from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.wire import faults
-from agentlab.wire.providers import PROVIDERS
+from agentlab.wire.providers import PROVIDERS, Json
 from agentlab.wire.server import Server, client_for
 
-_NAME_IT = "Set AGENTLAB_MODEL in .env to the model's name."
+_TRUSTED_FOR = 30  # seconds. A local server may be given another model at any time.
+_MOST_SHOWN = 20
 
-resolved: dict[Server, Server] = {}  # what `resolve` has found, so that it need not be asked again
-
-
-@dataclass(frozen=True)
-class Health:
-    state: Literal["ready", "loading", "no_model", "unreachable", "refused"]
-    detail: str
+# For each server as the settings name it: what `resolve` found, and until when that holds.
+resolved: dict[Server, tuple[Server, float]] = {}
 
 
 def resolve(server: Server) -> Server:
     """Return the server with its model's full name. Only local servers are asked."""
     name = server.model
     try:
-        if _needs_lookup(server):
-            name = _match(server, list(_listing(server)))
+        if needs_lookup(server):
+            name = match(server, list(listing(server)))
     except faults.Fault as fault:
         if not name:
-            if _keeps_no_list(fault) and (found := _unlisted(server, fault)).state == "no_model":
-                raise LLMError(found.detail) from None
-            raise
-        if fault.transient or not fault.status:
+            if not keeps_no_list(fault):
+                raise
+            knock(server, fault)
+        elif fault.transient or not fault.status:
             return server  # the chat request will wait for it, or explain what is wrong
         # Otherwise this server keeps no list, so trust the name.
     if not name:
-        raise LLMError(_no_deployment(server))
-    return resolved.setdefault(server, replace(server, model=name))
+        raise LLMError(ask_for_name(server))
+    found = replace(server, model=name, typed_model=server.model)
+    resolved[server] = found, time.monotonic() + _TRUSTED_FOR
+    return found
 
 
-def health(server: Server) -> Health:
+def instead_of(server: Server, gone: faults.Fault) -> Server:
+    """The server lacks its model. Return the one that the settings now fit, or say what it has."""
+    typed = server.model if server.typed_model is None else server.typed_model
+    if (found := resolve(replace(server, model=typed))) != server:
+        return found
     try:
-        states = _listing(server)
-        if _needs_lookup(server):
-            server = replace(server, model=_match(server, list(states)))
-    except faults.Fault as fault:
-        if fault.status == 503 and "loading" in fault.words.lower():
-            return Health("loading", f"A model is loading on {server.place}.")
-        return _unlisted(server, fault) if _keeps_no_list(fault) else _failed(fault)
-    except LLMError as error:
-        return Health("no_model", str(error))
-    if states.get(server.model) in ("loading", "downloading"):
-        return Health("loading", f"{server.label} is loading.")
-    if not server.model:
-        return Health("no_model", _no_deployment(server))
-    # A hosted list gives dated names for an alias, and puts a prefix on some.
-    # Azure lists models, and not the deployments that a request names.
-    listed = re.compile(rf"(.*/)?{re.escape(server.model)}(-[\d-]{{8,}}|:latest)?")
-    if server.provider != "azure" and not any(map(listed.fullmatch, states)):
-        return Health(
-            "no_model", f"{server.place} does not list {server.model!r}. Check AGENTLAB_MODEL."
-        )
-    return Health("ready", server.label)
+        names = [] if server.provider == "azure" else list(listing(server))  # not its deployments
+    except faults.Fault:
+        names = []
+    others = [name for name in names if name != server.model]
+    problem, line_break, its_words = str(gone).partition("\n")
+    gone.args = (f"{problem} {offer(server, others)}{line_break}{its_words}",)
+    raise gone from None
 
 
-def _failed(fault: faults.Fault) -> Health:
-    return Health("refused" if fault.refused else "unreachable", str(fault))
-
-
-def _keeps_no_list(fault: faults.Fault) -> bool:
-    """Something answered, and it is neither busy nor refusing the key."""
-    return bool(fault.status) and not (fault.transient or fault.refused)
-
-
-def _unlisted(server: Server, no_list: faults.Fault) -> Health:
-    """Knock with an empty request. A chat service rejects it as invalid, and runs no model."""
-    try:
-        response = client_for(server).post(
-            f"{server.base_url}/chat/completions", json={}, headers=server.headers, timeout=10
-        )
-    except httpx.HTTPError as error:
-        return _failed(faults.from_httpx(error, server))
-    fault = faults.from_response(response, response.text, server)
-    if fault.refused:
-        return _failed(fault)
-    # A simple server trips over the missing fields, or answers all the same.
-    chats = response.status_code in (400, 422, 500) or '"choices"' in response.text
-    if not chats or response.text.lstrip().startswith("<"):
-        return _failed(no_list)
-    if not server.model:
-        return Health("no_model", f"There is no list of models on {server.place}. {_NAME_IT}")
-    return Health("ready", f"{server.label} (it lists no models, so the name is unchecked)")
-
-
-def _needs_lookup(server: Server) -> bool:
+def needs_lookup(server: Server) -> bool:
     """A remote service gets the name as it was typed: a near match there could cost money."""
     if server.provider == "custom":
         return server.is_local or not server.model
     return PROVIDERS[server.provider].kind == "local"
 
 
-def _no_deployment(server: Server) -> str:
-    return f"Set AGENTLAB_MODEL in .env to your deployment on {server.place}."
+def listing(server: Server) -> dict[str, Json]:
+    """Return what the server says of each model, by name."""
+    match get(server, f"{server.base_url}/models"):
+        case {"data": list() | None as entries}:  # Ollama sends null for none
+            return {str(m["id"]): m for m in entries or [] if isinstance(m, dict) and "id" in m}
+        case other:
+            raise faults.from_response(httpx.Response(200), json.dumps(other), server)
 
 
-def _listing(server: Server) -> dict[str, str | None]:
-    """Return each model's name, with its state where the server gives one."""
+def get(server: Server, url: str) -> Any:
+    """Return the JSON at an address, or raise a Fault."""
     headers = server.headers
     if server.provider == "anthropic":  # its list is outside the part that imitates OpenAI
         headers.pop("Authorization", None)
         headers.update({"x-api-key": server.api_key or "", "anthropic-version": "2023-06-01"})
     try:
-        response = client_for(server).get(f"{server.base_url}/models", headers=headers, timeout=10)
-        response.raise_for_status()
+        response = client_for(server).get(url, headers=headers, timeout=10)
+        return response.raise_for_status().json()
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None
-    try:
-        return {
-            str(model["id"]): state.get("value")
-            if isinstance(state := model.get("status"), dict)
-            else None
-            for model in response.json()["data"] or []  # Ollama sends null for none
-        }
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, RecursionError):
         raise faults.from_response(response, response.text, server) from None
 
 
-def _match(server: Server, names: list[str]) -> str:
+def keeps_no_list(fault: faults.Fault) -> bool:
+    """Something answered, and it is neither busy nor refusing the key."""
+    return bool(fault.status) and not (fault.transient or fault.refused)
+
+
+def knock(server: Server, no_list: faults.Fault) -> None:
+    """Raise unless there is a chat service. One rejects an empty request, and runs no model."""
+    try:
+        response = client_for(server).post(
+            f"{server.base_url}/chat/completions", json={}, headers=server.headers, timeout=10
+        )
+    except httpx.HTTPError as error:
+        raise faults.from_httpx(error, server) from None
+    if (fault := faults.from_response(response, response.text, server)).refused:
+        raise fault from None
+    # A simple server trips over the missing fields, or answers all the same.
+    chats = response.status_code in (400, 422, 500) or '"choices"' in response.text
+    if not chats or response.text.lstrip().startswith("<"):
+        raise no_list from None
+
+
+def match(server: Server, names: list[str]) -> str:
+    """Return the one name that the server's `model` is, or is a part of."""
     if server.model in names:
         return server.model
     if not names:
@@ -142,5 +124,20 @@ def _match(server: Server, names: list[str]) -> str:
         problem = "There are several models"
     else:
         problem = f"{server.model!r} matches {'several models' if matches else 'no model'}"
-    choices = ", ".join(sorted(matches or names))
-    raise LLMError(f"{problem} on {server.place}. Set AGENTLAB_MODEL to one of: {choices}.")
+    raise LLMError(f"{problem} on {server.place}. {offer(server, matches or names)}")
+
+
+def offer(server: Server, names: list[str]) -> str:
+    """Say which line to set, and to what. Of a long list, give the names most like ours."""
+    place = settings.origin("AGENTLAB_MODEL") or ".env"
+    if not names:
+        return f"Set AGENTLAB_MODEL in {place} to a model that it offers."
+    shown = sorted(difflib.get_close_matches(server.model, names, _MOST_SHOWN, cutoff=0))
+    more = f", and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+    return f"In {place}, set AGENTLAB_MODEL to one of: {', '.join(shown)}{more}."
+
+
+def ask_for_name(server: Server) -> str:
+    if server.provider == "azure":
+        return f"Set AGENTLAB_MODEL in .env to your deployment on {server.place}."
+    return f"There is no list of models on {server.place}. Set AGENTLAB_MODEL in .env to its name."

@@ -39,6 +39,8 @@ class Provider:
     path: str = "/v1"
     default_model: str | None = None
     key_variable: str | None = None
+    # From the base URL, a free address that needs the key, where the list of models will not do.
+    key_check: str | None = None
     header_variables: dict[str, str] = field(default_factory=dict)
     length_field: str = "max_tokens"
     takes_sampling: bool = True  # temperature and top_p
@@ -62,6 +64,7 @@ _LLAMA_CPP = Provider(
     "llama.cpp",
     "local",
     "http://127.0.0.1:8080",
+    key_check="../props",
     forcing="required",  # a named choice silently becomes "auto"
     own_fields=("reasoning_content",),
     start_advice="Start llama-server. If it is on another port (newer builds use 9931), "
@@ -72,7 +75,7 @@ _OPENAI = Provider(
     "OpenAI",
     "hosted",
     "https://api.openai.com",
-    default_model="gpt-5-mini",
+    default_model="gpt-5.4-mini",
     key_variable="OPENAI_API_KEY",
     length_field="max_completion_tokens",
     thinking=_EFFORT,
@@ -185,8 +188,9 @@ PROVIDERS = {
         "hosted",
         "https://openrouter.ai",
         "/api/v1",
-        default_model="openai/gpt-5-mini",
+        default_model="openai/gpt-5.4-mini",
         key_variable="OPENROUTER_API_KEY",
+        key_check="key",
         thinking={
             "full": {"reasoning": {"effort": "high"}},
             "low": {"reasoning": {"effort": "low"}},
@@ -199,8 +203,9 @@ PROVIDERS = {
         "hosted",
         "https://api.deepseek.com",
         "",
-        default_model="deepseek-v4-flash",
+        default_model="deepseek-flash",
         key_variable="DEEPSEEK_API_KEY",
+        key_check="user/balance",
         thinking={
             "full": {"thinking": {"type": "enabled"}, "reasoning_effort": "high"},
             "low": {"thinking": {"type": "enabled"}, "reasoning_effort": "low"},

@@ -14,6 +14,8 @@ Json = dict[str, Any]
 
 log = logging.getLogger("agentlab")
 
+TOKEN_COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
+
 # Fields that we rebuild, and fields that the servers which send them refuse to take back.
 _NOT_COPIED = {
     "role",
@@ -94,9 +96,14 @@ def read(body: Json, history: list[Json], offered: text.Offered, in_thought: boo
     )
     if calls:
         reply["tool_calls"] = _tidy_calls(calls, offered, history)
-    reply |= {k: v for k, v in raw.items() if k not in _NOT_COPIED and v not in (None, [])}
+    if own := {k: v for k, v in raw.items() if k not in _NOT_COPIED and v not in (None, [])}:
+        reply |= _sendable(own)
     reply.finish_reason, reply.raw = finish_reason, raw
-    reply.usage = body.get("usage") or {}
+    reply.usage = dict(usage) if isinstance(usage := body.get("usage"), dict) else {}
+    for name in TOKEN_COUNTS & reply.usage.keys():
+        # Callers add these up, so "12" becomes 12, and what is no count is left out.
+        if count := re.fullmatch(r"\s*([0-9]{1,15})(\.0*)?\s*", str(reply.usage.pop(name))):
+            reply.usage[name] = int(count[1])
     reply.reasoning = (thought or parts.reasoning).strip()
     if not calls and not parts.answer:
         raise LLMError(_why_empty(reply))
@@ -133,8 +140,15 @@ def _tidy_calls(calls: list[Json], offered: text.Offered, history: list[Json]) -
             for k, v in call.items()
             if k not in ("id", "type", "function", "index") and v is not None
         }
-        tidy.append({"id": call_id, "type": "function", "function": function} | own)
+        tidy.append({"id": call_id, "type": "function", "function": function})
+        if own:
+            tidy[-1] |= _sendable(own)
     return tidy
+
+
+def _sendable(fields: Json) -> Json:
+    """Python reads NaN and 1e999, but they are not JSON, and could never be sent back."""
+    return dict(json.loads(json.dumps(fields), parse_constant=lambda name: None))
 
 
 def _valid_name(name: str, offered: text.Offered) -> str:

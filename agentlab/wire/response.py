@@ -1,6 +1,7 @@
 """Read a response as it arrives, whether it is one JSON object, a stream or an error."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from agentlab.wire.text import Offered
 OnText = Callable[[str], object]
 
 MAX_BYTES = 50_000_000
+_EVENTS = re.compile(rb"(\xef\xbb\xbf)?\s{0,100}data:")
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -28,7 +30,8 @@ class Reader:
     ) -> None:
         self._server, self._choice, self._body = server, config.tool_choice, body
         self._received = bytearray()
-        self._streamed = self._done = False
+        self._streamed = False
+        self.done = False  # the stream has said [DONE]
         self._offered: Offered = {}
         for tool in body.get("tools", ()):
             match tool:  # a malformed schema is the server's to reject
@@ -46,18 +49,24 @@ class Reader:
         self._received += piece
         if len(self._received) > MAX_BYTES:
             raise LLMError(f"The reply is over {MAX_BYTES} bytes. Set AGENTLAB_MAX_TOKENS.")
-        if response.is_success and "event-stream" in response.headers.get("Content-Type", ""):
-            self._streamed = True  # go by what came: some servers ignore `stream`
+        if not self._streamed and response.is_success:
+            # Go by what came: some servers ignore `stream`, and some mislabel one.
+            labelled = "event-stream" in response.headers.get("Content-Type", "")
+            self._streamed = labelled or bool(_EVENTS.match(self._received))
+            piece = bytes(self._received) if self._streamed else b""
+        if self._streamed:
             self._take_events(response, piece)
+
+    def is_whole_despite(self, error: Exception) -> bool:
+        """Say whether the connection failed only after the model had finished."""
+        lost = isinstance(error, httpx.TransportError)
+        return lost and self._streamed and bool(self._assembly.finish_reason)
 
     def reply(self, response: httpx.Response) -> reply.Reply:
         trace.received(response, bytes(self._received))
         text = self._received.decode("utf-8-sig", errors="replace")
         if text.lstrip().startswith("{"):  # a gateway may put the wrong Content-Type on a body
             self._streamed = False
-        elif not self._streamed and response.is_success and text.lstrip().startswith("data:"):
-            self._streamed = True
-            self._take_events(response, bytes(self._received))
         if self._streamed:
             self._end_stream(response)
         try:
@@ -103,9 +112,9 @@ class Reader:
 
     def _take_events(self, response: httpx.Response, piece: bytes) -> None:
         for event in self._events.feed(piece):
-            if event == "[DONE]":
-                self._done = True
-                continue
+            if self.done or event == "[DONE]":
+                self.done = True
+                return
             try:
                 chunk = json.loads(event)
                 self._raise_any_error(response, chunk, event)
@@ -116,6 +125,10 @@ class Reader:
                 self._live.add(words, bool(reply.words_and_thoughts(self._assembly.message)[1]))
 
     def _end_stream(self, response: httpx.Response) -> None:
-        self._take_events(response, b"\n\n")  # the last event may lack its blank line
-        if not (self._done or self._assembly.finish_reason):
+        try:
+            self._take_events(response, b"\n\n")  # the last event may lack its blank line
+        except faults.Fault as fault:
+            if fault.status or not self._assembly.finish_reason:  # else only the counts were cut
+                raise
+        if not (self.done or self._assembly.finish_reason):
             raise faults.cut_short(self._server, "The stream ended with no finish reason.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from agentlab.errors import LLMError
-from agentlab.wire import adapt, faults
+from agentlab.wire import adapt, faults, models
 from agentlab.wire.providers import Json
 from agentlab.wire.server import Server
 from agentlab.wire.trace import log
@@ -17,7 +17,7 @@ _MAX_WAIT_SECONDS = 60
 
 @dataclass
 class Retries:
-    server: Server
+    server: Server  # replaced, if it turns out to have another model by now
     body: Json  # changed in place, if the model refuses one of its optional fields
     count: int = 0
     lessons: set[str] = field(default_factory=set)
@@ -29,6 +29,12 @@ class Retries:
             raise fault from None
         if lesson := adapt.learn(self.server, self.body, fault):
             self.lessons.add(lesson)
+            return 0
+        if fault.no_model and self.count < MAX_RETRIES:
+            self.count += 1
+            self.server = models.instead_of(self.server, fault)
+            self.body["model"] = self.server.model
+            log.warning("The server's model has changed to %s.", self.server.model)
             return 0
         if not fault.transient or self.count == MAX_RETRIES:
             adapt.forget(self.server, self.lessons)  # they were guesses, and did not help

@@ -37,6 +37,7 @@ class Server:
     api_key: str | None = field(default=None, repr=False)
     extra_headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
     description: str = ""
+    typed_model: str | None = field(default=None, compare=False)  # before it was looked up
 
     @property
     def headers(self) -> httpx.Headers:

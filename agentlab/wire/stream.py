@@ -30,7 +30,9 @@ class Events:
         self._rest = [rest]
         for line in lines:
             name, _, value = line.partition(":")
-            if name == "data":
+            if name == "data" and value.strip() == "[DONE]" and not self._data:
+                yield "[DONE]"  # at once, as nothing more may ever come
+            elif name == "data":
                 self._data.append(value.removeprefix(" "))
             elif name == "error":  # older llama.cpp builds
                 self._data.append(f'{{"error": {value}}}')

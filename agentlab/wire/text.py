@@ -62,8 +62,7 @@ def split(
         position = mark.end()
         is_call = bool(mark["call"] and (offered or after_results))
         tries += is_call or mark["name"] in offered
-        if tries > MAX_CALLS:
-            raise LLMError(f"The model wrote over {MAX_CALLS} tool calls in one reply. Ask again.")
+        _limit(tries)
         if mark["think"]:
             closing = THINK_END.search(text, position)
             thoughts.append(text[position : closing.start() if closing else None].strip())
@@ -80,7 +79,13 @@ def split(
     parts.answer = "".join([*answer, text[position:]]).strip()
     if not parts.calls and (calls := _bare_json_calls(parts.answer, offered)):
         parts.answer, parts.calls, parts.untagged = "", calls, True
+    _limit(len(parts.calls))  # one tag, or one list, can hold many
     return parts
+
+
+def _limit(calls: int) -> None:
+    if calls > MAX_CALLS:
+        raise LLMError(f"The model wrote over {MAX_CALLS} tool calls in one reply. Ask again.")
 
 
 def _with_opening_tag(text: str, opened: bool | None) -> str:

@@ -27,6 +27,7 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     missing: int = 0  # bytes that are promised and never sent
+    held: bool = False  # the connection stays open until the client leaves
 
 
 def whole(content="Hi", finish="stop", **fields):
@@ -67,6 +68,8 @@ class Fake(ThreadingHTTPServer):
 
     def reset(self):
         self.script, self.requests, self.paths, self.headers = [whole()], [], [], None
+        self.pages = {}  # by path: what to give in place of the list of models
+        self.without_key = None  # what to give in place of it, if no key is sent
         self.has("m")
 
     def has(self, *names):
@@ -90,7 +93,9 @@ class Fake(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(self.server.models)
+        has_key = self.headers["Authorization"] or self.headers["x-api-key"]
+        refusal = None if has_key else self.server.without_key
+        self.answer(refusal or self.server.pages.get(self.path, self.server.models))
 
     def do_POST(self):
         script = self.server.script
@@ -111,6 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.end_headers()
             self.wfile.write(data)
+            if raw.held:
+                self.rfile.read()
 
     def log_message(self, *args):
         pass

@@ -28,7 +28,7 @@ def failure(fake, **options):
         (refusal(429, "See plan", code="insufficient_quota"), "out of credit", "See plan"),
         (refusal(402, "Pay"), "out of credit", "Pay"),
         (refusal(200, "Pay", code=402), "out of credit", "Pay"),
-        (refusal(404, "model 'm' not found"), "Check AGENTLAB_MODEL", "'m' not found"),
+        (refusal(404, "model 'm' not found"), "AGENTLAB_MODEL", "'m' not found"),
         (refusal(400, "m does not support tools"), "cannot use tools", "does not support"),
         (refusal(500, "tools param requires --jinja flag"), "cannot use tools", "--jinja"),
         (refusal(400, "9 > 8", type="exceed_context_size_error"), "too long", "9 > 8"),
@@ -156,3 +156,66 @@ def test_an_endless_reply_is_refused(fake, monkeypatch):
 def test_a_bug_in_on_text_is_not_blamed_on_the_server(fake):
     with pytest.raises(KeyError):
         fake.says(events(delta("stop", content="Hi"))).chat(on_text={}.__getitem__)
+
+
+TOO_LARGE = "Request too large for model m on tokens per minute (TPM): Limit 6000, Requested 9000"
+DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}]}]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (refusal(413, TOO_LARGE, code="rate_limit_exceeded"), "in a minute"),
+        (refusal(429, TOO_LARGE), "in a minute"),
+        (refusal(429, "Quota exceeded for metric: requests, limit: 0, model: m"), "not include"),
+        (refusal(429, "Quota exceeded for metric: requests, limit: 0."), "not include"),
+        (refusal(429, "Quota exceeded, limit: 20", details=DAILY), "day"),
+        (refusal(429, "Rate limit exceeded: free-models-per-day"), "day"),
+        (refusal(413, "Request Entity Too Large"), "too long"),
+    ],
+)
+def test_a_limit_that_waiting_will_not_lift(fake, reply, cause):
+    assert cause in failure(fake.says(reply)).splitlines()[0]
+    assert len(fake.requests) == 1
+
+
+@pytest.mark.parametrize("words", ["limit: 10", "limit: 0.5", "tokens per day: try again in 2.5s"])
+def test_a_limit_that_it_will(fake, words):
+    assert fake.says(refusal(429, words), whole()).chat()["content"] == "Hi"
+
+
+@pytest.mark.parametrize("ending", [[], ["data: [DONE]"], ["data: [DONE]", "data: {junk"]])
+@pytest.mark.parametrize("run", [llm.chat, lambda *a, **k: asyncio.run(llm.achat(*a, **k))])
+def test_a_finished_stream_stands_if_the_connection_then_drops(fake, ending, run):
+    stream, shown = events(delta("stop", content="Hi"), *ending), []
+    stream.missing = 50
+    fake.says(stream)
+    assert run(HELLO, on_text=shown.append, base_url=fake.url)["content"] == "Hi"
+    assert (shown, len(fake.requests)) == (["Hi"], 1)
+
+
+@pytest.mark.parametrize("kind", ["text/event-stream", "text/plain"])
+@pytest.mark.parametrize("run", [llm.chat, lambda *a, **k: asyncio.run(llm.achat(*a, **k))])
+def test_done_ends_a_stream_that_stays_open(fake, run, kind):
+    # With no finish reason, waiting for the timeout would end in an error.
+    body = events(delta(content="Hi")).body + "data: [DONE]\n"
+    fake.says(Raw(body, headers={"Content-Type": kind}, missing=50, held=True))
+    assert run(HELLO, on_text=len, base_url=fake.url, timeout=20)["content"] == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("variable", "in_shell"),
+    [("GROQ_API_KEY", False), ("GROQ_API_KEY", True), ("AGENTLAB_API_KEY", True)],
+)
+def test_a_refusal_says_where_the_key_came_from(fake, monkeypatch, tmp_path, variable, in_shell):
+    saved = tmp_path / ".env"
+    saved.write_text(
+        f"AGENTLAB_PROVIDER=groq\nAGENTLAB_BASE_URL={fake.url}\nGROQ_API_KEY=from-file"
+    )
+    if in_shell:
+        monkeypatch.setenv(variable, "from-shell")
+    error = failure(fake.says(refusal(401, "Who?")))
+    assert variable in error
+    assert ("terminal" in error, str(saved) in error) == (in_shell, not in_shell)
+    assert "from-" not in error
+    assert "api_key" in failure(fake, api_key="from-call")

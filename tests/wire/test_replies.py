@@ -1,12 +1,14 @@
 """Whatever a server sends, what is stored is tidy and valid to send back."""
 
+import json
 import re
 
 import pytest
 
-from agentlab import llm
+from agentlab import llm, memory
+from agentlab.loop import act
 from agentlab.schema.arguments import UNPARSED
-from tests.wire.fake import HELLO, TOOLS, call, calls_in, whole
+from tests.wire.fake import HELLO, TOOLS, Raw, call, calls_in, whole
 
 TAGGED = '<tool_call>{"name": "now", "arguments": {}}</tool_call>'
 
@@ -117,3 +119,35 @@ def test_a_cut_off_answer_is_reported(fake, caplog, finish):
 def test_no_answer_is_never_passed_off_as_one(fake, reply, thinking, why):
     with pytest.raises(llm.LLMError, match=why):
         fake.says(reply).chat(HELLO, TOOLS, thinking=thinking)
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        ({"prompt_tokens": "12", "total_tokens": 14.0}, {"prompt_tokens": 12, "total_tokens": 14}),
+        ({"prompt_tokens": None, "total_tokens": [1], "cost": 0.5}, {"cost": 0.5}),
+        ({"prompt_tokens": float("nan"), "completion_tokens": True, "total_tokens": -1}, {}),
+        ("n/a", {}),
+        ([12], {}),
+    ],
+)
+def test_odd_token_counts_never_cost_the_answer(fake, usage, expected):
+    reply = whole()
+    reply.body["usage"] = usage
+    assert fake.says(reply).chat().usage == expected
+    run = act("Hello", [], base_url=fake.url)
+    assert (run.answer, run.usage["prompt_tokens"]) == ("Hi", expected.get("prompt_tokens", 0))
+
+
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999"])
+def test_a_number_that_is_not_json_never_spoils_a_conversation(fake, number):
+    sent = whole(None, score={"p": ["?"]}, tool_calls=[call(score="?")])
+    reply = fake.says(Raw(json.dumps(sent.body).replace('"?"', number)), whole()).chat()
+    again = fake.sent([reply])["messages"][0]
+    assert (again["score"], again["tool_calls"][0]["score"]) == ({"p": [None]}, None)
+
+
+def test_a_chat_that_was_saved_with_one_can_be_sent(fake, tmp_path):
+    path = tmp_path / "chat.json"
+    path.write_text('{"version": 1, "messages": [{"role": "assistant", "content": "", "p": NaN}]}')
+    assert fake.sent(memory.load(path))["messages"][0]["p"] is None

@@ -136,3 +136,21 @@ def test_a_megabyte_of_near_markup(unit):
 def test_a_megabyte_of_calls_is_refused(unit):
     with pytest.raises(LLMError, match=f"over {MAX_CALLS} tool calls"):
         split(unit * (1_000_000 // len(unit)), OFFERED)
+
+
+ONE = '{"name": "f", "arguments": {}}'
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda n: f"[{','.join([ONE] * n)}]",
+        lambda n: f"<tool_call>[{','.join([ONE] * n)}]</tool_call>",
+        lambda n: f"<tool_call>{'<function=f></function>' * n}</tool_call>",
+        lambda n: f"<tool_call>[{ONE},{ONE}]</tool_call>" * (n // 2),
+    ],
+)
+def test_the_limit_counts_calls_however_they_are_written(written):
+    assert len(split(written(MAX_CALLS), {"f": {}}).calls) == MAX_CALLS
+    with pytest.raises(LLMError, match=str(MAX_CALLS)):
+        split(written(MAX_CALLS + 2), {"f": {}})

@@ -6,7 +6,7 @@ from agentlab import extras
 from agentlab.errors import LLMError
 from agentlab.servers.huggingface import files
 from agentlab.servers.huggingface.serve import ModelServer
-from agentlab.wire.models import Health
+from agentlab.wire.health import Health
 
 DEFAULT_MODEL = "ibm-granite/granite-4.2-3b"
 
