@@ -61,10 +61,11 @@ def _catch_up(args: argparse.Namespace) -> int:
 
     module = _learner.choose(args.module)
     if args.todo is None:
-        return _finish(module, "the solution", starters.write(module, starters.answers(module)))
+        answers = starters.answers(module)
+        return _finish(module, "the solution", starters.write(module, answers), len(answers))
     starters.require_todo(module, args.todo)
     backup = starters.write(module, range(args.todo + 1))
-    return _finish(module, f"the solution up to TODO {args.todo}", backup)
+    return _finish(module, f"the solution up to TODO {args.todo}", backup, args.todo)
 
 
 def _restore(args: argparse.Namespace) -> int:
@@ -97,12 +98,15 @@ def _restore(args: argparse.Namespace) -> int:
     return _finish(module, f"your backup {number}", backup)
 
 
-def _finish(module: "Module", holds: str, backup: Path | None) -> int:
+def _finish(module: "Module", holds: str, backup: Path | None, given: int = 0) -> int:
     """Say what was done and how to undo it. Then check, so that the progress stays true."""
     from agentlab.cli import _learner
+    from agentlab.course import progress
     from agentlab.course.modules import shown
     from agentlab.course.verdict import first_failure
 
+    with progress.editing() as saved:
+        saved.note_replaced(module, given)
     print(f"{shown(module.starter)} is now {holds}.")
     if backup:
         print(f"  Your work is kept in {shown(backup)}")

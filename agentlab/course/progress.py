@@ -22,6 +22,7 @@ class Record:
     passed: list[int] = field(default_factory=list)
     todos: int = 0
     hints: dict[str, int] = field(default_factory=dict)  # for each TODO, the last stage shown
+    caught_up: bool = False  # the file has an answer from `catch-up`. A room counts these apart.
 
     @property
     def done(self) -> bool:
@@ -52,6 +53,12 @@ class Progress:
         record.passed, record.todos = [each.todo for each in verdicts if each.passed], len(verdicts)
         if move and not (was_done and record.done):  # a look back does not lose their place
             self.last = module.slug
+
+    def note_replaced(self, module: Module, given: int) -> None:
+        """Take in that the starter was replaced, with our answers to its first `given` TODOs."""
+        record = self.modules.setdefault(module.slug, Record())
+        needed = any(todo not in record.passed for todo in range(1, given + 1))
+        record.caught_up = given > 0 and (needed or record.caught_up)
 
 
 def path() -> Path:
@@ -121,6 +128,7 @@ def _parse(data: storage.Json) -> Progress:
     progress = Progress(data["last"])
     for slug, saved in data["modules"].items():
         record = Record(list(saved["passed"]), saved["todos"], dict(saved["hints"]))
+        record.caught_up = saved.get("caught_up") is True
         numbers = [record.todos, *record.passed, *record.hints.values()]
         if not all(type(number) is int and number >= 0 for number in numbers):
             raise ValueError(f"{slug!r} holds something other than whole numbers")

@@ -35,7 +35,7 @@ def test_the_file_is_small_and_has_a_version(workshop):
     assert json.loads(progress.path().read_bytes()) == {
         "version": 1,
         "last": "02-tools",
-        "modules": {"02-tools": {"passed": [1], "todos": 2, "hints": {}}},
+        "modules": {"02-tools": {"passed": [1], "todos": 2, "hints": {}, "caught_up": False}},
     }
 
 
