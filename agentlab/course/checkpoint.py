@@ -1,6 +1,6 @@
 """All that a module's test_checkpoint.py needs. See site/writing-a-module.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 
@@ -39,12 +39,16 @@ class Check:
     todo: int
     function: CheckFunction
     max_lines: int
+    helpers: Sequence[str]
 
 
-def todo(number: int, *, max_lines: int = 5000) -> Callable[[CheckFunction], Check]:
+def todo(
+    number: int, *, helpers: Sequence[str] = (), max_lines: int = 5000
+) -> Callable[[CheckFunction], Check]:
     """Mark `function(agent, model)`, plain or async, as the check for one TODO.
 
+    `helpers` names what would do this TODO for the learner, such as "agentlab.loop.act".
     A learner's loop counts as endless after a second of processor time with no request to the
     model, if it has made `max_lines` turns by then. Otherwise it gets three seconds.
     """
-    return lambda function: Check(number, function, max_lines)
+    return lambda function: Check(number, function, max_lines, helpers)

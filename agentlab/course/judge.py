@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 from unittest.mock import patch
 
 from agentlab import pyfile, settings
-from agentlab.course import endless, explain, starters
+from agentlab.course import borrowed, endless, explain, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.modules import Module
 from agentlab.course.scripted import ScriptedModel
@@ -103,6 +103,7 @@ class _Attempt:
     def __init__(self, check: Check, module: Module, path: Path, sheet: _Sheet) -> None:
         self.check, self.module, self.path, self.sheet = check, module, path, sheet
         self.model = ScriptedModel()
+        self.lookout = borrowed.Lookout(module, path, check.helpers)
         self.requests = 0
         self.loaded = self.over = False
 
@@ -113,6 +114,7 @@ class _Attempt:
             url = self.model.serve(Service(self.model.name, self._respond))
             stack.enter_context(_settings_for(self.model, url))
             stack.enter_context(patch.object(sys, "stdin", _NoKeyboard()))
+            stack.enter_context(self.lookout.watching())
             try:
                 if inspect.iscoroutine(work := self.check.function(self._load(), self.model)):
                     asyncio.run(work)
@@ -162,6 +164,7 @@ class _Attempt:
         if self.over:
             return
         self.over = True
+        why, line = self.lookout.found or (why, line)  # however well or badly the rest went
         if why and not why.id:  # then its place in the checkpoint tells it from the others
             why.id = f"checkpoint-line-{pyfile.line_of(why, self.module.checkpoint)}"
         self.sheet.mark(self.check.todo, why, line)

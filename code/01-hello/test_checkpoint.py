@@ -21,9 +21,10 @@ from agentlab.course.checkpoint import (
 )
 
 DEFAULT_TIMEOUT = 5
+HELPERS = ["agentlab.llm.chat", "agentlab.llm.achat"]
 
 
-@todo(1)
+@todo(1, helpers=HELPERS)
 def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     question = unique("What is a language model?")
     model.play("A program that continues text.", strict=False)
@@ -74,7 +75,7 @@ def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
     for question in ("Say hello.", "Say it again."):
         text = unique("Hello!")
@@ -91,7 +92,7 @@ def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
             ).with_traceback(error.__traceback__) from None
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 def test_a_system_message_comes_first(agent: ModuleType, model: ScriptedModel) -> None:
     question, text = unique("Who are you?"), unique("Your assistant.")
     model.play(text)

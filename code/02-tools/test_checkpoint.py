@@ -20,7 +20,7 @@ from agentlab.course.checkpoint import (
 from agentlab.errors import AgentlabError
 
 
-@todo(1)
+@todo(1, helpers=["agentlab.schema.derive"])
 def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> None:
     text = unique("Hello!")
     model.play(text)
@@ -108,7 +108,7 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
     )
 
 
-@todo(2)
+@todo(2, helpers=["agentlab.loop"])
 def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
     ids = random.sample([session.id for session in conference.load().sessions], 3)
     one = [call("get_session", session_id=ids[0])]

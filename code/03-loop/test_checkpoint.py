@@ -21,8 +21,10 @@ from agentlab.course.checkpoint import (
 
 Calls = list[dict[str, Any]]
 
+HELPERS = ["agentlab.loop"]
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel) -> None:
     text = unique("Hello!")
     model.play(text)
@@ -61,7 +63,7 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
     expect_answer(returned, text)
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_out_of_rounds_it_asks_without_tools(agent: ModuleType, model: ScriptedModel) -> None:
     endless = ([call("get_venue_info", topic=f"hall {n}")] for n in itertools.count())
     first = [details(some_ids(1)[0])]
@@ -69,7 +71,7 @@ def test_out_of_rounds_it_asks_without_tools(agent: ModuleType, model: ScriptedM
     expect_results(model.requests[-1], first, tools.execute)
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None:
     a, b, c, d, e, f = some_ids(6)
     made = converse(agent, model, ([details(a)] for _ in itertools.count()))

@@ -28,7 +28,7 @@ def _scaled(price):
 '''
 
 
-@todo(1)
+@todo(1, helpers=["agentlab.registry.tool"])
 def test_tool_registers_the_function(agent: ModuleType, model: ScriptedModel) -> None:
     def sample() -> None:
         """Do nothing."""
@@ -60,7 +60,7 @@ def test_tool_registers_the_function(agent: ModuleType, model: ScriptedModel) ->
     )
 
 
-@todo(2)
+@todo(2, helpers=["agentlab.schema.derive"])
 def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedModel) -> None:
     def book(seats: int, name: str, price: float = 0.0, vegan: bool = False) -> None:
         """Book seats."""
@@ -114,7 +114,7 @@ def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedMode
         )
 
 
-@todo(3)
+@todo(3, helpers=["agentlab.registry.Toolbox.execute", "agentlab.registry.Toolbox.aexecute"])
 def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: ScriptedModel) -> None:
     problem, guest, seats = unique("Sold out."), unique("Ada"), random.randint(2, 99)
 
@@ -158,7 +158,7 @@ def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: Script
     )
 
 
-@todo(4)
+@todo(4, helpers=["agentlab.registry.discover", "agentlab.schema.files.tools_in"])
 def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) -> None:
     folder, names = Path(tempfile.mkdtemp()), [some_name("tool") for _ in range(4)]
     for first, second in (names[:2], names[2:]):

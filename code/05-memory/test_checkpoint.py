@@ -101,7 +101,7 @@ def expect_remembered(request: Message, said: list[str]) -> None:
         )
 
 
-@todo(2)
+@todo(2, helpers=["agentlab.memory.save", "agentlab.storage.write_text"])
 def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedModel) -> None:
     path = Path(f"chat-{random.randrange(10**6)}.json").resolve()  # in the check's scratch folder
     old = conversation() + turn(1)
@@ -201,7 +201,7 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
         active, vars(os)["rename"] = False, rename
 
 
-@todo(3, max_lines=20_000)
+@todo(3, helpers=["agentlab.memory.trim"], max_lines=20_000)
 def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -> None:
     prompt, turns = conversation(), [turn(calls) for calls in (1, 0, 2, 1)]
     turns.append([{"role": "user", "content": unique("And now?")}])

@@ -56,7 +56,7 @@ class User(io.StringIO):
         return super().readline()
 
 
-@todo(1)
+@todo(1, helpers=["agentlab.approval"])
 def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: ScriptedModel) -> None:
     Desk(model)
     title, label, end = unique("No chairs"), unique("venue"), unique("The end")
@@ -205,7 +205,7 @@ def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel)
     )
 
 
-@todo(3)
+@todo(3, helpers=["agentlab.catalog.github.create_issue"])
 def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel) -> None:
     desk = Desk(model)
 

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import pkgutil
 import re
 import shutil
 import socket
@@ -110,6 +111,15 @@ def test_each_todo_has_one_check_and_a_wrong_answer(module):
     assert sorted(each.todo for each in defined if isinstance(each, Check)) == numbers
     assert {case["todo"] for case in ANSWERS[module.slug]["wrong"].values()} == set(numbers)
     assert ANSWERS[module.slug]["right"]
+
+
+@every_module
+def test_each_helper_is_named_where_it_is_defined(module):
+    defined = vars(pyfile.load(module.checkpoint)).values()
+    for name in {name for each in defined if isinstance(each, Check) for name in each.helpers}:
+        found = pkgutil.resolve_name(name)
+        is_file = isinstance(found, type(os))
+        assert name == (found.__name__ if is_file else f"{found.__module__}.{found.__qualname__}")
 
 
 @every_module

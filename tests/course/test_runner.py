@@ -18,10 +18,10 @@ from agentlab.course import endless, modules, runner
 from agentlab.course.judge import judge
 from agentlab.errors import AgentlabError
 
-ASK = 'llm.chat([{"role": "user", "content": "Hi"}])'
-KEEPS_ASKING = (
-    f"from agentlab import llm\ndef answer(q):\n  while 1:\n    try: {ASK}\n    except: pass"
-)
+IMPORTS = "import httpx; from agentlab import llm"
+BODY = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}
+ASK = f"httpx.post(llm.connect().base_url + '/chat/completions', json={BODY})"
+KEEPS_ASKING = f"{IMPORTS}\ndef answer(q):\n  while 1:\n    try: {ASK}\n    except: pass"
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def either_way(request):
         ("import sys\nsys.exit(0)", "exits", 2),
         ("def answer(q):\n  return input('> ')", "waits-for-input", 2),
         ("def answer(q):\n  while True: pass", "endless-loop", 2),
-        (f"from agentlab import llm\n{ASK}", "asks-on-import", None),
+        (f"{IMPORTS}\n{ASK}", "asks-on-import", None),
         ("from agentlab import console\nconsole.run(print)", "waits-for-input", 2),
         (KEEPS_ASKING, "request-after-answer", None),
         ("def answer(q): pass".encode("utf-16"), "not-utf-8", None),
