@@ -1,10 +1,11 @@
-"""Keep JSON on disk so that a crash loses nothing, and a damaged file is never passed over."""
+"""Write files so that a crash loses nothing, and read JSON so that no damage is passed over."""
 
-import contextlib
+import errno
 import json
 import os
-import tempfile
-from collections.abc import Callable
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,27 +20,67 @@ def folder() -> Path:
     return settings.workshop_root() / ".agentlab"
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step: whatever happens, it holds the old text or the new."""
-    draft = None
+def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Write a file in one step: whatever happens, it holds the old content or the new.
+
+    As with a plain write, a link is followed, a file keeps its permissions, and a fault raises
+    OSError. `mode` is for a file that is new.
+    """
+    path = Path(os.path.realpath(path))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # In the same folder, because a rename is one step only within one disk.
-        handle, draft = tempfile.mkstemp(".tmp", f".{path.name}.", path.parent)
-        with os.fdopen(handle, "wb") as file:
-            file.write(text.encode("utf-8", "backslashreplace"))
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and not (stat.S_ISREG(old.st_mode) and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "It is read-only, or not a file", str(path))
+    with _draft(path, content, stat.S_IMODE(old.st_mode) if old else mode) as draft:
+        if old:
+            with suppress(OSError, AttributeError):  # FAT has no permissions, and Windows no owners
+                draft.chmod(stat.S_IMODE(old.st_mode))
+                os.chown(draft, old.st_uid, old.st_gid)
+        draft.replace(path)
+
+
+def create(path: Path, content: bytes) -> bool:
+    """Make a file in one step, or return False if its name is taken. A fault raises OSError."""
+    if os.path.lexists(path):
+        return False
+    with _draft(path, content, 0o666) as draft:
+        try:
+            path.hardlink_to(draft)  # unlike a rename, this refuses a name that was just taken
+        except OSError:
+            if os.path.lexists(path):
+                return False
+            draft.rename(path)  # this disk has no links
+    return True
+
+
+@contextmanager
+def _draft(path: Path, content: bytes, mode: int) -> Iterator[Path]:
+    """Give a hidden file that holds all of `content`, and remove it afterwards."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # In the same folder, because a rename is one step only within one disk.
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        Path(draft).replace(path)
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step. If it is new, only its owner may read it."""
+    try:
+        replace(path, text.encode("utf-8", "backslashreplace"), mode=0o600)
     except OSError as error:
         raise AgentlabError(
             f"Cannot save {path}: {error.strerror}. What it held before is unchanged.\n"
             "Check that the disk has room, that you may write there, and that the file is not open."
         ) from None
-    finally:
-        if draft:
-            with contextlib.suppress(OSError):
-                Path(draft).unlink()
 
 
 def write(path: Path, data: Json, version: int = 1) -> None:

@@ -85,17 +85,9 @@ class Game:
     def export(self, folder: str | Path | None = None) -> Path:
         """Save the game as a new PGN file in the folder, and return its path."""
         folder = storage.folder() / "chess" if folder is None else Path(folder).expanduser()
-        numbers, text = count(1), self.pgn()
+        names, text = (folder / f"game-{number:03}.pgn" for number in count(1)), self.pgn()
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            while True:
-                path = folder / f"game-{next(numbers):03}.pgn"
-                try:  # "x" refuses a name that is taken, even by another game this very moment
-                    with path.open("x", encoding="utf-8", newline="\n") as file:
-                        file.write(text)
-                except FileExistsError:
-                    continue
-                return path
+            return next(name for name in names if storage.create(name, text.encode()))
         except OSError as error:
             raise AgentlabError(
                 f"Cannot save in {folder}: {error.strerror}. Copy the game from here:\n{text}"

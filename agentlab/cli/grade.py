@@ -98,15 +98,14 @@ def _slugs(words: list[str]) -> set[str]:
 
 def _writable(given: Path) -> Path:
     """Find out now, and not after minutes of grading, that the file cannot be saved."""
+    import tempfile
+
     path = given.expanduser().resolve()
     if path.suffix.lower() in (".py", ".zip") or (path.exists() and not path.is_file()):
         raise AgentlabError(f"{given} is no place for grades. Give a name such as grades.csv.")
     try:
-        is_new = not path.exists()
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.open("ab").close()
-        if is_new:
-            path.unlink()
+        (path.open("ab") if path.exists() else tempfile.TemporaryFile(dir=path.parent)).close()
     except OSError as error:
         raise AgentlabError(
             f"Cannot write {given}: {error.strerror}.\n"

@@ -83,8 +83,10 @@ def _restore(args: argparse.Namespace) -> int:
     kept = backups.of(module)
     if args.list:
         for number, path in kept.items():
-            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
-            print(f"{number:3}  {when}  {modules.shown(path)}")
+            saved = path.stat()
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(saved.st_mtime))
+            size = f"{saved.st_size:,} bytes" if saved.st_size else "empty"
+            print(f"{number:3}  {when}  {size:>12}  {modules.shown(path)}")
         print(f"To bring one back: agentlab restore {module.number} --backup N")
         return 0
     number = max(kept) if args.backup is None else args.backup
@@ -92,7 +94,16 @@ def _restore(args: argparse.Namespace) -> int:
         raise AgentlabError(
             f"{module.slug} has no backup {number}. See: agentlab restore {module.number} --list"
         )
-    content = backups.read(kept[number])
+    if not (content := backups.read(kept[number])):
+        whole = [each for each, path in kept.items() if path.stat().st_size]
+        raise AgentlabError(
+            f"Backup {number} of {module.slug} is empty, so your file is unchanged.\n"
+            + (
+                f"For the newest that is not: agentlab restore {module.number} --backup {whole[-1]}"
+                if whole
+                else f"There is no other. For a fresh starter: agentlab reset {module.number}"
+            )
+        )
     same = module.starter.is_file() and backups.read(module.starter) == content
     backup = None if same else backups.replace(module, content, keep=starters.holds_work(module))
     return _finish(module, f"your backup {number}", backup)

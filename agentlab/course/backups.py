@@ -1,9 +1,10 @@
 """Replace a learner's starter, but only once a copy of their work is safely on the disk."""
 
-import os
 import re
+from itertools import count
 from pathlib import Path
 
+from agentlab import storage
 from agentlab.course.modules import Module, shown
 from agentlab.errors import AgentlabError
 
@@ -24,13 +25,11 @@ def replace(module: Module, content: bytes, keep: bool = True) -> Path | None:
             "Your file is unchanged. Check that the disk has room, and that you may write there."
         ) from None
     try:
-        module.starter.parent.mkdir(exist_ok=True)
-        module.starter.write_bytes(content)
+        storage.replace(module.starter, content)
     except OSError as error:
         raise AgentlabError(
             f"Cannot write {shown(module.starter)}: {error.strerror}.\n"
-            "Check that the disk has room, and that the file is not read-only."
-            + (f"\nYour work is safe in {shown(backup)}." if backup else "")
+            "Your file is unchanged. Check that the disk has room, and that you may write there."
         ) from None
     return backup
 
@@ -49,13 +48,8 @@ def _back_up(module: Module) -> Path:
     if earlier and earlier[newest].read_bytes() == content:
         earlier[newest].touch()  # `restore` goes by the time to find the module last backed up
         return earlier[newest]
-    backup = _folder(module) / f"agent-{newest + 1}.py"
-    backup.parent.mkdir(parents=True, exist_ok=True)
-    with backup.open("xb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    return backup
+    names = (_folder(module) / f"agent-{number}.py" for number in count(newest + 1))
+    return next(name for name in names if storage.create(name, content))
 
 
 def _folder(module: Module) -> Path:

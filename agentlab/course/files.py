@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from agentlab import settings
+from agentlab import settings, storage
 from agentlab.course import modules, starters
 from agentlab.errors import AgentlabError
 
@@ -66,7 +66,7 @@ def lay_out(files: dict[str, bytes], folder: Path) -> tuple[list[str], list[str]
     for name, content in files.items():
         path = folder / name
         try:
-            if _create(path, content):
+            if storage.create(path, content):
                 written.append(name)
             elif not path.is_file() or path.read_bytes() != content:
                 different.append(name)
@@ -76,20 +76,6 @@ def lay_out(files: dict[str, bytes], folder: Path) -> tuple[list[str], list[str]
                 "Choose a folder that you may write in, on a disk with room, and run this again."
             ) from None
     return written, different
-
-
-def _create(path: Path, content: bytes) -> bool:
-    if path.is_symlink() or path.exists():
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = path.open("xb")
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()  # or the next run would keep half a file, as if it were the learner's
-        raise
-    return True
 
 
 def _matching(folder: Path, pattern: str) -> dict[str, Path]:

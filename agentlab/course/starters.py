@@ -65,7 +65,7 @@ def is_solution(module: Module) -> bool:
 def holds_work(module: Module) -> bool:
     """Say whether the starter on disk has anything in it that `write` could not make again."""
     ours = [generate(module, range(done + 1)) for done in range(len(answers(module)) + 1)]
-    return module.starter.is_file() and _on_disk(module) not in ours
+    return module.starter.is_file() and _on_disk(module) not in ("", *ours)
 
 
 def write(module: Module, filled: Container[int] = ()) -> Path | None:

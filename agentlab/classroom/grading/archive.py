@@ -1,5 +1,6 @@
 """The zip that `agentlab submit` makes: a learner's name, and the starters that they changed."""
 
+import io
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from agentlab import settings
+from agentlab import settings, storage
 from agentlab.classroom.grading import contents, names, work
 from agentlab.classroom.grading.contents import File, Unreadable
 from agentlab.classroom.grading.work import Exercise, Work
@@ -60,21 +61,17 @@ def write(path: Path, name: str, started: Mapping[str, Work]) -> None:
             f"{shown(path)} exists, and is not an earlier submission of yours.\n"
             "It is unchanged. Choose another file with --out."
         )
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(MANIFEST, json.dumps({"version": VERSION, "name": name}) + "\n")
+        for file, content in files.items():
+            archive.writestr(file, content)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(MANIFEST, json.dumps({"version": VERSION, "name": name}) + "\n")
-            for file, content in files.items():
-                archive.writestr(file, content)
-        draft.replace(path)
+        storage.replace(path, packed.getvalue())
     except OSError as error:
         raise AgentlabError(
             f"Cannot save {shown(path)}: {error.strerror}. Choose another place with --out."
         ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def names_in(files: Sequence[File]) -> set[str]:
