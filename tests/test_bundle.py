@@ -227,3 +227,12 @@ def test_a_model_that_comes_later_says_how_to_leave_practice(bundle, installer, 
     bundle(*THIS_PYTHON, "--model", str(model))
     assert (installer() / ".env").read_text() == "AGENTLAB_PROVIDER=practice\n"
     assert "it needs:\nAGENTLAB_PROVIDER=builtin\n" in capsys.readouterr().out
+
+
+def test_a_key_in_a_notebooks_output_stops_the_bundle(bundle, stick, monkeypatch):
+    key = "gsk_" + "a1" * 20
+    notebook = {"solutions/01.ipynb": json.dumps({"text": f"Key:\n{key}"}).encode()}
+    monkeypatch.setattr(files, "fresh", lambda root: COURSE | notebook)
+    code, said = bundle()
+    assert code == 2 and "solutions/01.ipynb:1" in said and key not in said
+    assert not stick.exists()

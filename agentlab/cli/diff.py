@@ -40,11 +40,12 @@ def _run(args: argparse.Namespace) -> int:
 
 def _lines(path: Path) -> list[str]:
     """Leave out what an editor adds unseen: a BOM, carriage returns and trailing spaces."""
+    from agentlab import keys
     from agentlab.course import backups
     from agentlab.course.modules import shown
 
     content = backups.read(path)
     if b"\0" in content:
         raise AgentlabError(f"{shown(path)} is not saved as UTF-8. Save it with that encoding.")
-    lines = content.rstrip().splitlines()
-    return [line.decode("utf-8-sig", "replace").rstrip() for line in lines]
+    text = keys.hide(content.decode("utf-8-sig", "replace"))
+    return [line.rstrip() for line in text.rstrip().splitlines()]

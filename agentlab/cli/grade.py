@@ -48,7 +48,7 @@ def _up_to(most: int) -> Callable[[str], int]:
 def _run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from agentlab import storage
+    from agentlab import keys, storage
     from agentlab.classroom.grading import exports, grader, submissions, table
     from agentlab.classroom.grading.work import Exercise
     from agentlab.course import modules
@@ -71,7 +71,7 @@ def _run(args: argparse.Namespace) -> int:
 
     try:  # saved first, in case the table goes to something like `head`
         for path, render in outputs:
-            storage.write_text(path, render(rows))
+            storage.write_text(path, keys.hide(render(rows)))
     finally:
         table.show(rows)
         table.show_notes(rows, [n for n in skipped if n not in (p.name for p, _ in outputs)])
@@ -105,7 +105,8 @@ def _writable(given: Path) -> Path:
         raise AgentlabError(f"{given} is no place for grades. Give a name such as grades.csv.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        (path.open("ab") if path.exists() else tempfile.TemporaryFile(dir=path.parent)).close()
+        with path.open("ab") if path.exists() else tempfile.TemporaryFile(dir=path.parent):
+            pass
     except OSError as error:
         raise AgentlabError(
             f"Cannot write {given}: {error.strerror}.\n"

@@ -39,7 +39,7 @@ def note(text: object) -> None:
 
 
 def error(text: object) -> None:
-    say("error", str(text), sys.stderr)
+    say("error", _without_keys(str(text)), sys.stderr)
 
 
 def wire(response: "httpx.Response") -> None:
@@ -94,7 +94,7 @@ def paint(text: str, style: str) -> str:
 def paragraph(text: str) -> None:
     """Print indented text. A screen gets it in lines of under 80 columns; a pipe gets it whole."""
     width = min(shutil.get_terminal_size().columns, 80) - 3 if sys.stdout.isatty() else sys.maxsize
-    for line in safe(text).split("\n"):
+    for line in safe(_without_keys(text)).split("\n"):
         parts = textwrap.wrap(line, max(width, 20), break_long_words=False, break_on_hyphens=False)
         print("\n".join(f"  {part}" for part in parts))
 
@@ -106,6 +106,9 @@ def clear() -> None:
 
 def prepare(wire: bool = False) -> None:
     """Make any `print` safe on any console, and show the library's notices."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, as by `<&-`
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
             stream.reconfigure(errors="backslashreplace")
@@ -113,6 +116,15 @@ def prepare(wire: bool = False) -> None:
     logger.handlers = [_Notices()]
     logger.setLevel(logging.DEBUG if wire else logging.INFO)
     logger.propagate = False
+
+
+def _without_keys(text: str) -> str:
+    """An error can quote anything: a file's name, a line of code, or a server's reply."""
+    try:
+        from agentlab import keys
+    except ImportError:  # the install is broken, which must still be said
+        return text
+    return keys.hide(text)
 
 
 def _tag(label: str, file: TextIO) -> str:
@@ -126,7 +138,7 @@ def _body(label: str, text: str) -> str:
 
 def _write(text: str, file: TextIO) -> None:
     encoding = file.encoding or "utf-8"
-    text = re.sub(" +\n", "\n", text)
+    text = re.sub("(?<! ) +\n", "\n", text)  # (?<! ) tries each run of spaces only once
     print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
 
 
@@ -142,23 +154,24 @@ class _Streamed:
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self._line_is_open = False
-        self._held = ""  # white space waits for more words: it may be half of a \r\n
+        self._held: list[str] = []  # white space waits for more words: it may be half of a \r\n
 
     def show(self, piece: str) -> None:
-        text = self._held + piece
         self.pieces.append(piece)
-        words = text.rstrip()
-        self._held = text[len(words) :]
-        if words and self._line_is_open:
+        if not (words := piece.rstrip()):
+            self._held.append(piece)
+            return
+        words, self._held = "".join(self._held) + words, [piece[len(words) :]]
+        if self._line_is_open:
             _write(_body("model", words), sys.stdout)
-        elif words:
+        else:
             self._line_is_open = True
             _write(f"{_tag('model', sys.stdout)} {_body('model', words.lstrip())}", sys.stdout)
 
     def end_line(self) -> None:
         if self._line_is_open:
             print(flush=True)
-        self._line_is_open, self._held = False, ""
+        self._line_is_open, self._held = False, []
 
     def has_shown(self, answer: str) -> bool:
         return "".join(self.pieces).rstrip().endswith(answer.strip())
@@ -172,4 +185,4 @@ class _Notices(logging.Handler):
         if record.levelno == logging.DEBUG:
             say("wire", record.getMessage())
         else:
-            say("note", record.getMessage(), sys.stderr)
+            say("note", _without_keys(record.getMessage()), sys.stderr)

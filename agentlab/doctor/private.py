@@ -22,8 +22,7 @@ _SHAPES = [
     (r"(?<=://)\S+@", f"{_HIDDEN}@"),
     (r"(?i)([?&][\w-]*(?:key|token|secret|passw|sig)[\w-]*=)[^\s&\"']+", rf"\1{_HIDDEN}"),
     (r"(?i)\b(bearer|basic) +(?=[a-z]*[\d_=-]|\w{20})[\w.~+/=-]{8,}", rf"\1 {_HIDDEN}"),
-    (r"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)[\w*.-]{8,}", _HIDDEN),
-    (r"(?i)(?:\b[a-z]:)?[\\/]+(?:home|users)[\\/]+[^\\/\s\"']+", "~"),
+    (r"(?i)(?:\b[a-z]:)?(?<![\\/])[\\/]+(?:home|users)[\\/]+[^\\/\s\"']+", "~"),
 ]
 
 
@@ -32,6 +31,11 @@ class Hider:
 
     def __init__(self) -> None:
         self._secrets = sorted(_secrets(), key=len, reverse=True)
+        self._shapes = _SHAPES.copy()
+        with suppress(ImportError):  # without python-dotenv, no check reaches a server
+            from agentlab.settings import KEY_START
+
+            self._shapes.append((rf"{KEY_START}[\w*.-]{{8,}}", _HIDDEN))
         self._homes: set[str] = set()
         self._users: set[str] = set()
         with suppress(RuntimeError):
@@ -45,9 +49,9 @@ class Hider:
             text = _without(secret, text)
         for home in sorted(self._homes, key=len, reverse=True):
             if parts := [re.escape(part) for part in re.split(r"[\\/]+", home) if part]:
-                start = r"[\\/]+" if home[0] in "\\/" else ""
+                start = r"(?<![\\/])[\\/]+" if home[0] in "\\/" else ""
                 text = re.sub("(?i)" + start + r"[\\/]+".join(parts) + r"(?![\w-])", "~", text)
-        for pattern, replacement in _SHAPES:
+        for pattern, replacement in self._shapes:
             text = re.sub(pattern, replacement, text)
         for user in self._users:
             if len(user) > 1 and user.lower() not in _ANONYMOUS:
@@ -77,7 +81,7 @@ def _secrets() -> set[str]:
             pairs += [(line.name, line.value) for line in settings.parse(text.lstrip("# \t"))]
     found = set()
     for name, raw in pairs:
-        value = re.split(r"\s+#", raw)[0].strip(_QUOTES)
+        value = re.split(r"\s#", raw)[0].strip(_QUOTES)
         if _SECRET_NAME.search(name) and not re.search("(?i)MAX_TOKENS|KEYRING|KEYBOARD", name):
             found.add(value)
         if login := re.match(r"(?:\w+://)?([^:/@]*:(.+))@", value):

@@ -155,3 +155,15 @@ def test_submit_refuses_a_pasted_key(agentlab, workshop, tmp_path, key):
     code, text = agentlab("submit", "--name", "Ada")
     assert code == 2 and f"{TWO}:2" in text and key not in text
     assert not list(workshop.glob("*.zip"))
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "name"),
+    [("out.txt", KEY.encode("utf-16"), "Ada"), (f"{KEY}.txt", "", "Ada"), ("a.txt", "", KEY)],
+)
+def test_submit_refuses_a_key_anywhere_else(agentlab, workshop, monkeypatch, file, content, name):
+    monkeypatch.setenv("MY_KEY", KEY)
+    put(workshop, {TWO: HALF, f"code/02-tools/starter/{file}": content})
+    code, text = agentlab("submit", "--name", name)
+    assert code == 2 and KEY not in text
+    assert not list(workshop.glob("*.zip"))

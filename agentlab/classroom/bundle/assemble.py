@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jinja2
 
-from agentlab import extras, settings, storage
+from agentlab import extras, keys, settings, storage
 from agentlab.classroom.bundle.systems import SYSTEMS
 from agentlab.classroom.bundle.wheels import Wheelhouse
 from agentlab.course import files
@@ -61,6 +61,11 @@ def _write(plan: Plan, folder: Path, scratch: Path) -> None:
         raise AgentlabError(f"{folder} holds other files. Name a new folder, or an earlier bundle.")
     root = settings.workshop_root()  # an instructor's own changes go along
     course = files.fresh(root if _is_whole_course(root) else None)
+    if place := keys.first_place(course):
+        raise AgentlabError(
+            f"{place} seems to hold a key, so no bundle was made.\n"
+            "Take the key out, or clear that notebook's output. Keys belong in .env."
+        )
     if plan.site:
         try:
             extras.require("site", "sphinx", "myst_nb", "furo", "sphinx_copybutton")

@@ -2,15 +2,13 @@
 
 import io
 import json
-import os
-import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from agentlab import settings, storage
+from agentlab import keys, storage
 from agentlab.classroom.grading import contents, names, work
 from agentlab.classroom.grading.contents import File, Unreadable
 from agentlab.classroom.grading.work import Exercise, Work
@@ -22,9 +20,6 @@ MANIFEST = "agentlab-submission.json"
 MAX_NAME = 100
 
 _MAX_MANIFEST = 10_000
-_KEY_VARIABLE = re.compile(r"\w*(?:_KEY|_TOKEN|_SECRET)", re.IGNORECASE)
-_SHORTEST_KEY = 16  # shorter ones are stand-ins, such as "ollama", and also ordinary words
-_KEY_SHAPE = re.compile(rb"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)(?=[\w-]*\d)[\w-]{30,}")
 
 
 def gather(course: Sequence[Exercise]) -> dict[str, Work]:
@@ -50,12 +45,17 @@ def gather(course: Sequence[Exercise]) -> dict[str, Work]:
 
 def write(path: Path, name: str, started: Mapping[str, Work]) -> None:
     """Save the zip in one step. It replaces only an earlier submission under the same name."""
-    files = {
+    manifest = json.dumps({"version": VERSION, "name": name}) + "\n"
+    files = {MANIFEST: manifest.encode()} | {
         f"code/{slug}/starter/{file}": content
         for slug, each in started.items()
         for file, content in each.files.items()
     }
-    _refuse_keys(files)
+    if place := keys.first_place(files):
+        raise AgentlabError(
+            f"{place} seems to hold a key, so no zip was made.\n"
+            "Take the key out. It belongs in .env, which is never handed in."
+        )
     if path.exists() and _owner(path) != name:
         raise AgentlabError(
             f"{shown(path)} exists, and is not an earlier submission of yours.\n"
@@ -63,7 +63,6 @@ def write(path: Path, name: str, started: Mapping[str, Work]) -> None:
         )
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(MANIFEST, json.dumps({"version": VERSION, "name": name}) + "\n")
         for file, content in files.items():
             archive.writestr(file, content)
     try:
@@ -95,16 +94,3 @@ def _owner(path: Path) -> str | None:
             [name] = names_in(contents.listing(path, opened))
             return name
     return None
-
-
-def _refuse_keys(files: Mapping[str, bytes]) -> None:
-    variables = filter(_KEY_VARIABLE.fullmatch, [*os.environ, *settings.env_file().values])
-    values = (settings.get(variable) or "" for variable in variables)
-    keys = [value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_KEY]
-    for file, content in files.items():
-        for number, line in enumerate(content.splitlines(), start=1):
-            if _KEY_SHAPE.search(line) or any(key in line for key in keys):
-                raise AgentlabError(
-                    f"{file}:{number} seems to hold a key, so no zip was made.\n"
-                    "Take the key out of that file. It belongs in .env, which is never handed in."
-                )
