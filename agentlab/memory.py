@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ Message = dict[str, Any]
 
 _PROMPT_ROLES = ("system", "developer")
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"  # no file can have these names
+_LONGEST_FILE_NAME = 250  # in bytes, before ".json"
+_JOINERS = "\u200c\u200d"
 
 
 def size(messages: Sequence[Message]) -> int:
@@ -41,13 +44,25 @@ def trim(messages: Sequence[Message], budget: int) -> list[Message]:
 
 def path_for(name: str) -> Path:
     """Return the file for a named conversation."""
-    tidy = name.strip().lower()  # some disks tell letter cases apart, and some do not
-    if not re.fullmatch(r"\w[\w-]{0,49}", tidy) or re.fullmatch(_WINDOWS_DEVICES, tidy):
+    folder, tidy = storage.folder() / "chats", _tidy(name)
+    # A file may spell the same name another way, as when macOS has stored its accents apart.
+    if saved := [path for path in folder.glob("*.json") if _tidy(path.stem) == tidy]:
+        return min(saved, key=lambda path: (path.stem != name.strip().lower(), path))
+    # To `\w`, an accent or a vowel sign is no letter. Nor are the joiners that Persian needs.
+    letters = "".join(c for c in tidy if unicodedata.category(c)[0] != "M" and c not in _JOINERS)
+    fits = re.fullmatch(r"\w[\w-]{0,49}", letters) and len(tidy.encode()) <= _LONGEST_FILE_NAME
+    if not fits or re.fullmatch(_WINDOWS_DEVICES, tidy):
         raise AgentlabError(
             f"A conversation cannot be named {name!r}. "
             "Choose another name of up to 50 letters, digits, - and _, such as day-1."
         )
-    return storage.folder() / "chats" / f"{tidy}.json"
+    return folder / f"{tidy}.json"
+
+
+def _tidy(name: str) -> str:
+    """Some disks tell letter cases apart, or two ways to store an accent, and some do not."""
+    lower = unicodedata.normalize("NFC", name.strip()).replace("\u0130", "i").lower()  # Turkish İ
+    return unicodedata.normalize("NFC", lower)
 
 
 def save(path: Path, messages: Sequence[Message]) -> None:

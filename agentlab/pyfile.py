@@ -1,10 +1,16 @@
 """Import a Python file by its path, and say where in it an error happened."""
 
+import re
 import sys
 import traceback
 import zlib
 from pathlib import Path
 from types import ModuleType
+
+from agentlab.errors import AgentlabError
+
+# What Python says of a file in UTF-16, or in one of Windows's older encodings.
+_NOT_UTF_8 = re.compile("contain null bytes|'utf-8' codec can't decode|Non-UTF-8 code")
 
 
 def load(path: Path) -> ModuleType:
@@ -22,3 +28,26 @@ def line_of(error: BaseException, path: Path) -> int | None:
         return error.lineno
     frames = traceback.extract_tb(error.__traceback__)
     return next((f.lineno for f in reversed(frames) if f.filename == str(path)), None)
+
+
+def describe(error: BaseException) -> str:
+    """Say what the error was, in plainer words than Python's if a file's encoding is the cause."""
+    if is_encoding_fault(error):
+        return "it, or a file that it imports, is not saved as UTF-8. Save it with that encoding"
+    return f"{type(error).__name__}: {error}"
+
+
+def is_encoding_fault(error: BaseException) -> bool:
+    # Not a UnicodeDecodeError, which comes from a file that the code reads as it runs.
+    return type(error) in (SyntaxError, ValueError) and bool(_NOT_UTF_8.search(str(error)))
+
+
+def require(path: Path) -> ModuleType:
+    """Like `load`, for a command: whatever stops the file becomes a message with its place."""
+    try:
+        return load(path)
+    except AgentlabError:
+        raise
+    except Exception as error:
+        place = f"{path}:{line_of(error, path) or 1}"
+        raise AgentlabError(f"{place} is broken: {describe(error)}.") from None

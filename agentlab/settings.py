@@ -56,7 +56,8 @@ _NUMBERS = {
     "timeout": (float, 0.001, 86400, "a number of seconds, such as 300"),
 }
 # Docker and cmd.exe keep the quotes around a value, and word processors curl them.
-_WRAPPING = re.compile(r"""\A[\s"'\u2018\u2019\u201c\u201d]+|[\s"'\u2018\u2019\u201c\u201d]+\Z""")
+_WRAPPER = r"""[\s"'\u2018\u2019\u201c\u201d]"""
+_WRAPPING = re.compile(rf"\A{_WRAPPER}+|(?<!{_WRAPPER}){_WRAPPER}+\Z")
 # `echo NAME=value >> .env` joins two lines, if the file did not end with a line break.
 # PowerShell's >> adds UTF-16, which is full of zero bytes.
 _TWO_LINES = re.compile(r"(?i:AGENTLAB_\w{1,30}) *=|[A-Z]_[A-Z]{1,30} *= *[^=\s]|\x00")

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -80,3 +81,17 @@ def test_a_name_that_is_no_plain_file_name_is_refused(name):
 
 def test_names_ignore_case_and_spaces_around_them():
     assert memory.path_for(" Day-1 ") == storage.folder() / "chats" / "day-1.json"
+
+
+@pytest.mark.parametrize("name", ["İstanbul", "यात्रा", "café", "여행", "เที่ยว", "سفر\u200cی"])
+def test_a_name_in_any_script_is_one_file_however_its_accents_are_stored(name):
+    composed, apart = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
+    assert memory.path_for(composed) == memory.path_for(apart) != memory.path_for("other")
+
+
+@pytest.mark.parametrize("stem", ["\u1112\u1161\u11ab", "\uf900", "\u1f71"])
+def test_a_chat_whose_file_has_another_form_of_its_name_still_opens(tmp_path, monkeypatch, stem):
+    monkeypatch.setattr(storage, "folder", lambda: tmp_path)
+    memory.save(tmp_path / "chats" / f"{stem}.json", [PROMPT])
+    for name in (stem, unicodedata.normalize("NFC", stem)):
+        assert memory.load(memory.path_for(name)) == [PROMPT]

@@ -7,7 +7,8 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import Any, Protocol
+from contextlib import suppress
+from typing import Any, Protocol, TextIO
 
 from agentlab import console
 from agentlab.errors import AgentlabError
@@ -57,10 +58,11 @@ class _ParserOrGroup(Protocol):
 def main(argv: Sequence[str] | None = None) -> int:
     console.prepare()
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
-        exit_code = int(args.run(args))
-        sys.stdout.flush()
-        return exit_code
+        try:
+            args = _parse(sys.argv[1:] if argv is None else argv)
+            return int(args.run(args))
+        finally:
+            sys.stdout.flush()  # after --help too, so that a fault in it is caught here
     except AgentlabError as error:
         console.error(str(error))
         return 2
@@ -68,11 +70,29 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.error(f"The install is incomplete: {error}.\nFor the fix, run: agentlab doctor")
         return 2
     except BrokenPipeError:  # the output went to something like `head`, which has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten(sys.stdout)
         return 1
+    except OSError as error:  # most often, the output goes to a full disk
+        _drop_unwritten(sys.stdout)
+        what = error.filename or "its input or output"
+        with suppress(OSError):
+            console.error(
+                f"The command could not use {what}: {error.strerror or error}.\n"
+                "Check that, and that the disk has room. Then run it again."
+            )
+        _drop_unwritten(sys.stderr)
+        return 2
     except KeyboardInterrupt:
         console.error("Stopped.")
         return 130
+
+
+def _drop_unwritten(stream: TextIO) -> None:
+    """Python would try again on its way out, and print the fault a second time."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def add_module_argument(parser: _ParserOrGroup, default: str = "current one") -> None:

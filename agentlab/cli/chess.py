@@ -62,7 +62,7 @@ def _player_in(path: Path) -> "Player":
 
     if not path.is_file():
         raise AgentlabError(f"There is no file {path}. Try code/11-chess/starter/agent.py.")
-    player: Player | None = getattr(pyfile.load(path), "choose_move", None)
+    player: Player | None = getattr(pyfile.require(path), "choose_move", None)
     if not callable(player):
         raise AgentlabError(f"{path} has no function choose_move(board). Module 11 writes one.")
     return player

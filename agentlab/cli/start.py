@@ -27,7 +27,7 @@ def _run(args: argparse.Namespace) -> int:
 
     print("\nThis is the agent that you will have built by the end of module 03.\n")
     console.say("you", _QUESTION)
-    if failed := dialogue.converse(pyfile.load(solution).answer, _QUESTION):
+    if failed := dialogue.converse(pyfile.require(solution).answer, _QUESTION):
         return failed
 
     from agentlab.doctor.install import activation

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx
 
-from agentlab import extras
+from agentlab import extras, pyfile
 from agentlab.course.verdict import NOT_WRITTEN, NotYet
 from agentlab.errors import AgentlabError
 
@@ -20,6 +20,11 @@ def error(raised: BaseException, todo: int, in_their_code: bool) -> NotYet:
     words = str(raised)[:400]
     if isinstance(raised, NotYet):
         return raised
+    if pyfile.is_encoding_fault(raised):
+        hint = (
+            "Your file, or one that it loads, is not saved as UTF-8.\nSave it with that encoding."
+        )
+        return NotYet(hint, id="not-utf-8")
     if isinstance(raised, SyntaxError) and not str(raised.filename).startswith("<"):  # not eval's
         hint = "Python cannot read your file: {reason}.\nLook at this line and the one above."
         return NotYet(hint, id="syntax-error", reason=raised.msg)
@@ -85,6 +90,6 @@ def not_started(raised: BaseException, checkpoint: Path) -> str:
         except metadata.PackageNotFoundError:
             pass
     return (
-        f"{checkpoint} did not start: {type(raised).__name__}: {raised}\n"
+        f"{checkpoint} did not start: {pyfile.describe(raised)}\n"
         "Your own code is not the cause. Run the setup again, or restore that file."
     )

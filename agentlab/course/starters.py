@@ -8,6 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlab import pyfile
 from agentlab.course import backups
 from agentlab.course.modules import Module
 from agentlab.errors import AgentlabError
@@ -88,7 +89,9 @@ def _read(module: Module) -> tuple[list[str], list[_Gap]]:
         source = module.solution.read_text(encoding="utf-8-sig")
         return source.split("\n"), _gaps(source)
     except (OSError, SyntaxError, ValueError) as error:
-        raise AgentlabError(f"Cannot use {module.solution}: {error}. Fix or restore it.") from None
+        is_encoding = isinstance(error, UnicodeDecodeError) or pyfile.is_encoding_fault(error)
+        cause = "it is not saved as UTF-8" if is_encoding else error
+        raise AgentlabError(f"Cannot use {module.solution}: {cause}. Fix or restore it.") from None
 
 
 def _gaps(source: str) -> list[_Gap]:

@@ -18,9 +18,7 @@ def tools_in(path: Path) -> list[Tool[..., Any]]:
         module = pyfile.load(path)
     except (Exception, SystemExit) as error:
         place = f"{path}:{pyfile.line_of(error, path) or 1}"
-        raise AgentlabError(
-            f"{place} is broken: {type(error).__name__}: {error}. {advice}"
-        ) from None
+        raise AgentlabError(f"{place} is broken: {pyfile.describe(error)}. {advice}") from None
     tools = [value for value in vars(module).values() if isinstance(value, Tool)]
     own = [each for each in dict.fromkeys(tools) if each.__module__ == module.__name__]
     if not own:

@@ -177,4 +177,4 @@ def crash(error: BaseException, path: Path) -> str:
         return str(error)
     line = pyfile.line_of(error, path)
     place = shown(path) + (f":{line}" if line else "")
-    return f"{place} stopped with {type(error).__name__}: {error}"
+    return f"{place} stopped: {pyfile.describe(error)}"

@@ -141,5 +141,5 @@ def objects(calls: list[Call], name: str) -> list[dict[str, Any]]:
 def _gives(answer: str, value: float) -> bool:
     if isinstance(value, int):
         return states(plain(answer), rf"(?<![\d.][.,])(?<!-){value}(?:\.0)?(?![.,]\d)")
-    numbers = re.findall(r"-?\d+\.\d+", answer.replace(",", "."))
+    numbers = re.findall(r"-?(?<!\d)\d+\.\d+", answer.replace(",", "."))
     return any(abs(float(each) - value) < 0.005 for each in numbers)

@@ -171,7 +171,7 @@ def blaming(file: Path) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         line = pyfile.line_of(error, file)
         place = f"{file}:{line}" if line else file
-        fault = f"{type(error).__name__}: {error}".rstrip(".")
+        fault = pyfile.describe(error).rstrip(".")
         raise LLMError(
             f"The practice model cannot use {place}: {fault}.\nFix that file, or move it away."
         ) from error
