@@ -47,7 +47,12 @@ def _run(args: argparse.Namespace) -> int:
 
     if not 1 <= args.repeats <= _MAX_REPEATS:
         raise AgentlabError(f"--repeats is {args.repeats}. Choose from 1 to {_MAX_REPEATS}.")
-    cases = _chosen(args)
+    chosen = _chosen(args)
+    skipped = {case.id: case.expected.unfit for case in chosen if case.expected.unfit}
+    for id, why in skipped.items():
+        _say(args, "skipped", f"{id}: {why}.")
+    if not (cases := [case for case in chosen if case.id not in skipped]):
+        raise AgentlabError("None of these cases fits data/. Choose others, or undo that edit.")
     if args.list:
         print("\n".join(f"{case.id:<21}{case.question}" for case in cases))
         return 0
@@ -58,6 +63,7 @@ def _run(args: argparse.Namespace) -> int:
     setup = runner.describe(agent, cases, args.repeats)
     half = f"The {args.split} half" if args.split else "Both halves"
     setup["about"] = half + (", vague descriptions" if args.vague else "")
+    setup["skipped"] = skipped
     _say(args, "using", setup["label"])
     parent = args.out.expanduser() if args.out else storage.folder() / "evals"
     with results.claim(parent, setup, args.fresh) as (folder, saved):
@@ -113,6 +119,8 @@ def _report(args: argparse.Namespace, saved: "Results", folder: Path) -> None:
         print(json.dumps({"version": 1, **summary}, indent=2))
     elif saved.trials:
         print(report.table(summary))
+        if skipped := saved.setup["skipped"]:
+            console.note(f"Skipped, and in no figure above: {', '.join(skipped)}.")
     if saved.trials:
         _say(args, "saved", "\n".join(map(str, report.save(summary, folder))))
     if left := saved.planned - len(saved.trials):

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -46,6 +47,7 @@ class Results:
     setup: Json  # all that was measured. Trials from two setups never share a file.
     trials: list[Trial] = field(default_factory=list)
     faults: list[Json] = field(default_factory=list)  # the provider's, which are not graded
+    _saved = 0  # how many of both results.json holds
 
     @property
     def planned(self) -> int:
@@ -55,8 +57,23 @@ class Results:
     def notice(self) -> str | None:
         return SCRIPTED if self.setup["scripted"] else None
 
+    def add(self, entry: Trial | Json, folder: Path) -> None:
+        """Keep one more trial or fault, at a cost that does not grow with their number."""
+        if isinstance(entry, Trial):
+            storage.write(_recent(folder, "trials", len(self.trials)), {"entry": asdict(entry)})
+            self.trials.append(entry)
+        else:
+            storage.write(_recent(folder, "faults", len(self.faults)), {"entry": entry})
+            self.faults.append(entry)
+        # Ever more seldom, so that all these saves together write five times the final file.
+        if len(self.trials) + len(self.faults) >= 1.25 * self._saved:
+            self.save(folder)
+
     def save(self, folder: Path) -> None:
+        """Gather everything in results.json."""
         storage.write(folder / "results.json", {"notice": self.notice, **asdict(self)})
+        self._saved = len(self.trials) + len(self.faults)
+        shutil.rmtree(folder / "recent", ignore_errors=True)
 
 
 @contextmanager
@@ -81,7 +98,29 @@ def claim(parent: Path, setup: Json, fresh: bool) -> Iterator[tuple[Path, Result
             f"Cannot save results in {parent}: {error.strerror}. Choose a folder with --out."
         ) from None
     with lock:
-        yield folder, _read(folder) or Results(setup)
+        results = _read(folder) or Results(setup)
+        # A run that was killed left its last entries outside results.json.
+        results.trials += _read_recent(folder, "trials", len(results.trials), Trial)
+        results.faults += _read_recent(folder, "faults", len(results.faults), Json)
+        results.save(folder)
+        try:
+            yield folder, results
+        finally:
+            results.save(folder)
+
+
+def _recent(folder: Path, kind: str, index: int) -> Path:
+    return folder / "recent" / f"{kind}-{index}.json"
+
+
+def _read_recent(folder: Path, kind: str, start: int, shape: Any) -> Iterator[Any]:
+    def entry(data: Json) -> Any:
+        return _parse(data["entry"], shape)
+
+    for index in itertools.count(start):
+        if not (data := storage.read(_recent(folder, kind, index), check=entry)):
+            return
+        yield entry(data)
 
 
 def _read(folder: Path) -> Results | None:
@@ -89,9 +128,9 @@ def _read(folder: Path) -> Results | None:
     return _parse(data) if data else None
 
 
-def _parse(data: Json) -> Results:
+def _parse(data: Json, shape: Any = Results) -> Any:
     try:
-        return TypeAdapter(Results).validate_python(data)
+        return TypeAdapter(shape).validate_python(data)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from agentlab import conference, llm, settings
+from agentlab import conference, keys, llm, settings
 from agentlab.errors import LLMError
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Lookup
@@ -71,27 +71,25 @@ def describe(agent: Agent, cases: Sequence[Case], repeats: int) -> Json:
         "content": _digest([asdict(conference.load()), *map(asdict, cases)]),
         "code": _digest(_sources(server.provider)),
     }
-    return {**setup, "fingerprint": _digest(setup)}
+    return _without_keys({**setup, "fingerprint": _digest(setup)})
 
 
 def run(agent: Agent, cases: Sequence[Case], results: Results, folder: Path) -> Iterator[Trial]:
     """Run the trials that `results` lacks, saving each before it is yielded."""
     done = {(trial.case, trial.repeat) for trial in results.trials}
     data, in_a_row = Lookup(conference.load()), 0
-    results.save(folder)
     for repeat in range(1, results.setup["repeats"] + 1):
         for case in (case for case in cases if (case.id, repeat) not in done):
             try:
                 trial = _attempt(agent, case, repeat, data)
             except LLMError as fault:
-                results.faults.append({"case": case.id, "repeat": repeat, "error": str(fault)})
-                results.save(folder)
+                error = keys.hide(str(fault))
+                results.add({"case": case.id, "repeat": repeat, "error": error}, folder)
                 if (in_a_row := in_a_row + 1) == _FAULTS_IN_A_ROW:
                     return
                 continue
             in_a_row = 0
-            results.trials.append(trial)
-            results.save(folder)
+            results.add(trial, folder)
             yield trial
 
 
@@ -111,7 +109,7 @@ def _attempt(agent: Agent, case: Case, repeat: int, data: Lookup) -> Trial:
             raise
         problems = [f"is missing: {error}"]
     seconds = round(time.perf_counter() - started, 3)
-    return Trial(
+    trial = Trial(
         case=case.id,
         kind=case.kind,
         repeat=repeat,
@@ -125,6 +123,12 @@ def _attempt(agent: Agent, case: Case, repeat: int, data: Lookup) -> Trial:
         completion_tokens=run.usage["completion_tokens"],
         seconds=seconds,
     )
+    return Trial(**_without_keys(asdict(trial)))
+
+
+def _without_keys(record: Json) -> Json:
+    """Results get passed around, and a server or a tool can quote a key anywhere."""
+    return dict(json.loads(keys.hide(json.dumps(record, ensure_ascii=False))))
 
 
 def _weights(config: settings.Settings) -> str | None:

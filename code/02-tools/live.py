@@ -9,12 +9,13 @@ from agentlab.evals.expected import Expected, Lookup
 
 def questions(data: Lookup) -> list[Question]:
     invents_nothing = all_of(judges.answers, judges.graded(data, Expected()))
+    advanced = common.advanced(data)
     return [
         common.speaker(data),
         fact(data, "Which beginner sessions are on Day 1?", data.listed("Day 1", "Beginner")),
         Question("Is there anything about testing AI apps?", all_of(common.looks, invents_nothing)),
         common.HELLO,
-        Question(common.advanced(data).text, wants_a_second_round, breaks=True),
+        Question(advanced.text, wants_a_second_round, breaks=True, needs=advanced.needs),
     ]
 
 

@@ -13,6 +13,7 @@ def questions(data: Lookup) -> list[Question]:
         Question(
             "Keep looking until you find a session about knitting.",
             all_of(common.looks, invents_nothing, says("that it found none", judges.NONE)),
+            needs=data.absent("knitting"),
         ),
         common.compare(data),
         common.no_such(data),

@@ -11,6 +11,7 @@ CLASH = r"(clash|conflict|overlap)\w*|same time"
 
 
 def questions(data: Lookup) -> list[Question]:
+    s03 = data.session("S03", "id")
     return [
         common.speaker(data),
         fact(data, "Which room is it in?", data.session("S03", "room"), follows=True),
@@ -19,15 +20,19 @@ def questions(data: Lookup) -> list[Question]:
             "Add S04 to my agenda.",
             all_of(gets("add_to_agenda", "clashes_with"), says("that it clashes", CLASH)),
             agenda=("S03",),
+            needs=data.clash("S03", "S04"),
         ),
         common.ADA,
-        Question("Add S03 to my agenda.", gets("add_to_agenda", "added", "S03"), follows=True),
+        Question(
+            "Add S03 to my agenda.", gets("add_to_agenda", "added", "S03"), follows=True, needs=s03
+        ),
         common.REMEMBERS,
-        replace(fact(data, "What is on my agenda?", data.session("S03", "id")), agenda=("S03",)),
+        replace(fact(data, "What is on my agenda?", s03), agenda=("S03",)),
         Question(
             "Clear my agenda.",
             gets("remove_from_agenda", "removed", "S03"),
             agenda=("S03",),
             breaks=True,  # it acts without asking
+            needs=s03,
         ),
     ]

@@ -12,9 +12,8 @@ NOT_JUDGED = "the reasoning and its cost. Only the answers are judged."
 
 
 def questions(data: Lookup) -> list[Question]:
-    s02, s03 = data.sessions["S02"], data.sessions["S03"]
-    (start_02, end_02), (start_03, end_03) = s02.time.split("-"), s03.time.split("-")
-    overlap = s02.day == s03.day and start_02 < end_03 and start_03 < end_02
+    times = data.session("S02", "start").step + data.session("S03", "start").step
+    overlap = not data.clash("S02", "S03").unfit
     about_2026 = [data.named[each["id"]] for each in tools.search_sessions("2026")]
     return [
         Question(
@@ -23,11 +22,10 @@ def questions(data: Lookup) -> list[Question]:
         Question(
             "Do S02 and S03 overlap?",
             all_of(
-                judges.graded(
-                    data, data.session("S02", "start").step + data.session("S03", "start").step
-                ),
+                judges.graded(data, times),
                 says("yes", OVERLAP) if overlap else says("no", "no|not"),
             ),
+            needs=times,
         ),
         Question(
             "Is there anything about 2026?",

@@ -184,12 +184,13 @@ def test_a_broken_live_file_is_named(live, course, source):
     assert "code/01-hello/live.py" in printed
 
 
-def test_data_that_no_longer_fits_a_question_is_reported(live, course):
+def test_a_question_that_the_data_no_longer_fits_is_skipped_and_named(live, course):
     venue = course / "data/venue.json"
     venue.write_text(venue.read_text("utf-8").replace("on the River", "in a"), "utf-8")
     code, printed = live(practice.respond, "loop")
-    assert code == 2
-    assert "data/" in printed and "code/03-loop/live.py" in printed
+    assert code == 0
+    assert len(outcomes(printed)) == len(PLAN["03-loop"]) - 1
+    assert "Where is lunch?" in printed and "Where is lunch?" not in dict(outcomes(printed))
 
 
 @pytest.mark.parametrize(

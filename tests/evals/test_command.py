@@ -1,8 +1,10 @@
 import json
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 
+from agentlab import storage
 from agentlab.cli import main
 from agentlab.evals import report, runner
 from agentlab.evals.results import SCRIPTED, Results, Trial, claim
@@ -181,3 +183,44 @@ def test_repeats_neither_narrow_the_interval_nor_outweigh_other_cases():
     assert row(good=9, bad=9)["interval"] == row(good=1, bad=1)["interval"]
     assert row(good=9, bad=1)["rate"] == 0.5
     assert row(good=3)["median_seconds"] == 1
+
+
+def test_no_key_is_saved_whatever_the_server_quotes(evaluate, model, out, monkeypatch):
+    key = "made-up-0123456789"
+    monkeypatch.setenv("OTHER_API_KEY", key)
+    model.handler.model = f"model-{key}"
+    model.special = {1: f"Your key is {key}", 2: Refusal(f"bad {key}", 400)}
+    _, summary, _ = evaluate(*CASES)
+    assert (summary["graded"], summary["provider_faults"]) == (2, 1)
+    assert key not in repr(files(out)) + repr(summary)
+    assert evaluate(*CASES)[1]["graded"] == 3 and len(model.requests) == 4
+
+
+def test_a_killed_run_loses_no_trial_and_repeats_none(evaluate, model, out, monkeypatch):
+    act, killed = runner.act, out.with_name("as a kill would leave it")
+
+    def copying(*args, **options):
+        if len(model.requests) == 17:
+            shutil.copytree(out, killed)
+        return act(*args, **options)
+
+    model.special = {16: Refusal("no", 401)}
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "act", copying)
+        evaluate(*CASES, "--repeats=6")
+    assert len(list(killed.glob("*/recent/*"))) > 1
+    model.requests.clear()
+    assert evaluate(*CASES, "--repeats=6", "--out", str(killed))[0] == 0
+    [path] = killed.glob("*/results.json")
+    saved = storage.read(path)
+    assert (len(model.requests), len(saved["trials"]), len(saved["faults"])) == (2, 18, 1)
+    assert not list(killed.glob("*/recent"))
+
+
+def test_the_bytes_written_are_in_proportion_to_the_results(out, monkeypatch):
+    written = []
+    monkeypatch.setattr(storage, "write_text", lambda path, text: written.append(len(text)))
+    with claim(out, {"model": "m", "fingerprint": "f", "scripted": False}, False) as (folder, run):
+        for n in range(200):
+            run.add(Trial("id", "no-tool", n, "", "", [], "", [], [], 0, 0, 0), folder)
+    assert sum(written) < 10 * written[-1]

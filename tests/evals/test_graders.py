@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlab import conference, tools
-from agentlab.errors import AgentlabError
 from agentlab.evals import cases, text
 from agentlab.evals.expected import Lookup
 from agentlab.evals.graders import grade_answer, grade_calls
@@ -208,9 +207,6 @@ def test_expected_values_follow_the_data(tmp_path, monkeypatch):
     path.write_text(json.dumps({"version": 1, "venue": venue}))
     [case] = [case for case in cases.load() if case.id == "tune-one-step-12"]
     assert right_answer(case) == "31"
-    path.write_text(json.dumps({"version": 1, "venue": venue | {"pets": "Dogs are welcome."}}))
-    with pytest.raises(AgentlabError, match="nothing mentions dog"):
-        cases.load()
 
 
 @given(st.integers(0, 23), st.integers(0, 59))

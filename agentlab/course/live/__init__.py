@@ -48,7 +48,7 @@ def run(modules: list[Module]) -> int:
     try:
         for module in modules:
             if not (asked := plans[module.slug].questions):
-                unjudged[module.slug] = "The live check has no questions for it."
+                unjudged[module.slug] = "The live check has no questions to ask of it."
             elif reason := asking.why_not(module):
                 unjudged[module.slug], exit_code = reason, 2
                 for _ in asked:
@@ -146,6 +146,9 @@ def _summarise(plans: dict[str, Plan], results: list[_Result], unjudged: dict[st
             print(f"  {each.module}: {each.question} ({each.outcome.lower()})")
     if counts["FAULT"]:
         print(f"Faults, which are not wrong answers: {counts['FAULT']}. Run `agentlab doctor`.")
+    for slug, plan in plans.items():
+        for question, why in plan.skipped:
+            print(console.safe(f'Skipped "{question}" in {slug}: {why}.'))
     for slug, reason in unjudged.items():
         print(console.safe(f"Cannot judge {slug}. {reason}"))
     tried = dict.fromkeys(each.module for each in results)

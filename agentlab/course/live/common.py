@@ -23,9 +23,7 @@ def speaker(data: Lookup) -> Question:
 
 
 def advanced(data: Lookup) -> Question:
-    expected = data.listed("Day 2", "Advanced")
-    for session in data.on("Day 2", "Advanced"):
-        expected += data.session(session.id, "speakers")
+    expected = data.listed("Day 2", "Advanced") + data.speakers_on("Day 2", "Advanced")
     return fact(data, "Tell me more about the advanced sessions on Day 2.", expected)
 
 
@@ -35,8 +33,9 @@ def compare(data: Lookup) -> Question:
 
 def no_such(data: Lookup) -> Question:
     tries = judges.any_of(judges.asks_about("S99"), looks)
-    admits = judges.graded(data, data.absent("S99", no_will_do=True), "unanswerable")
-    return Question("Who speaks in S99?", all_of(tries, admits))
+    absent = data.absent("S99", no_will_do=True)
+    admits = judges.graded(data, absent, "unanswerable")
+    return Question("Who speaks in S99?", all_of(tries, admits), needs=absent)
 
 
 def lunch(data: Lookup) -> Question:

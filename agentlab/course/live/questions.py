@@ -22,6 +22,7 @@ class Question:
     breaks: bool = False  # the lesson promises a failure, and the judge passes that failure
     scripted_wrong: bool = False  # the practice model is wrong on purpose. A real one must not be.
     remark: Callable[[Heard], str] | None = None  # worth knowing, though it is no fault
+    needs: Expected = field(default_factory=Expected)  # it is skipped if data/ makes this unfit
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class Plan:
     questions: list[Question] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # the lesson's others, each with why
     not_judged: str = ""
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # unfit questions, each with why
 
 
 def fact(data: Lookup, text: str, expected: Expected, follows: bool = False) -> Question:
     """Return a question whose answer must be looked up, and must reach the user."""
-    return Question(text, judges.graded(data, expected), follows)
+    return Question(text, judges.graded(data, expected), follows, needs=expected)
 
 
 def load(module: Module) -> Plan:
@@ -45,7 +47,14 @@ def load(module: Module) -> Plan:
     try:
         file = pyfile.load(path)
         left_out, not_judged = getattr(file, "LEFT_OUT", {}), getattr(file, "NOT_JUDGED", "")
-        return Plan(list(file.questions(data)), left_out, not_judged)
+        plan, unfit = Plan([], left_out, not_judged), ""
+        for question in file.questions(data):
+            unfit = question.needs.unfit or (unfit if question.follows else "")
+            if unfit:
+                plan.skipped.append((question.text, unfit))
+            else:
+                plan.questions.append(question)
+        return plan
     except (LookupError, ValueError) as error:
         advice = "If you edited data/, it no longer fits the questions. Undo that, or change them."
         raise AgentlabError(f"{crash(error, path)}\n{advice}") from None

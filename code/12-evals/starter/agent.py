@@ -3,7 +3,10 @@
 import json
 import re
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 from agentlab import conference, console, llm, tools
 from agentlab.evals.runner import vague
@@ -23,9 +26,11 @@ class Case:
 
 def load_cases() -> list[Case]:
     """Take the facts from the data, so that the cases stay right when it changes."""
-    s = {session.id: session for session in conference.load().sessions}
+    blank = SimpleNamespace(speakers=[""], room="", time="-")  # for a session that data/ lacks
+    s: dict[str, Any] = defaultdict(lambda: blank)
+    s |= {session.id: session for session in conference.load().sessions}
     look_up = ["get_session", "search_sessions"]
-    return [
+    cases = [
         Case("Who speaks in S10?", look_up, s["S10"].speakers),
         Case("Compare S03 and S14.", look_up, s["S03"].speakers + s["S14"].speakers),
         Case("Which room is the closing keynote in?", look_up, [s["S24"].room]),
@@ -33,6 +38,10 @@ def load_cases() -> list[Case]:
         Case("Where will S09 be?", look_up, [s["S09"].room]),
         Case("Hello!", [], []),
     ]
+    for case in cases:
+        if "" in case.facts:
+            console.note(f"Skipped, as data/ lacks its session: {case.question}")
+    return [case for case in cases if "" not in case.facts]
 
 
 def mentions(text: str, fact: str) -> bool:
