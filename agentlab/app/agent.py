@@ -1,11 +1,13 @@
 """Answer one question with the library's loop, and keep a record of each step."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from agentlab import llm, prompts
+from agentlab.app import causes, providers
 from agentlab.app.question import Question
 from agentlab.loop import aact
 from agentlab.registry import Toolbox
@@ -53,9 +55,10 @@ async def answer(
             max_tokens=question.max_tokens,
         )
     except llm.LLMError as fault:  # with the steps, since a tool may have changed something
-        ending: Json = {"detail": str(fault)}
+        ending: Json = {"detail": str(fault), "cause": causes.of(fault)}
     else:
         ending = {"answer": run.answer, "stop_reason": run.stop_reason, "usage": run.usage}
+        ending["model"] = await asyncio.to_thread(providers.model_label, provider)
     return ending | {"provider": provider} | steps.record()
 
 

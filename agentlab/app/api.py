@@ -30,6 +30,10 @@ def create(tools: Toolbox) -> FastAPI:
         state = asdict(providers.health(name))
         return {"provider": name, **state, "providers": providers.configured()}
 
+    @app.get("/api/providers")
+    def list_providers() -> Json:  # unlike health, it waits for none of them
+        return {"providers": providers.configured()}
+
     @app.get("/api/tools")
     async def list_tools() -> Json:
         guarded = [each.schema["function"]["name"] for each in tools if each.needs_approval]

@@ -54,5 +54,12 @@ def health(name: str) -> Health:
         return Health("unreachable", str(error))
 
 
+def model_label(name: str) -> str:
+    try:
+        return llm.connect(provider=name).label
+    except LLMError:  # it has gone since it answered, and the answer is still good
+        return name
+
+
 def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))  # as AGENTLAB_PROVIDER is read

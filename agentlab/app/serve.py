@@ -25,7 +25,12 @@ _STREAMLIT = [
     "--client.showErrorLinks=false",
     "--logger.hideWelcomeMessage=true",
     "--logger.level=warning",
-    "--theme.primaryColor=#2563eb",
+    "--runner.fastReruns=false",  # one run of the page at a time, as none of them waits
+    "--runner.postScriptGC=false",  # the page runs often while a local model needs the CPU
+    "--theme.light.primaryColor=#1d4ed8",  # with one for each, it follows the system's choice
+    "--theme.dark.primaryColor=#7cb0ff",
+    "--theme.paddingTop=0.5rem",
+    "--theme.paddingBottom=0",
 ]
 
 

@@ -26,8 +26,8 @@ def free_ports():
 
 
 @contextmanager
-def running(folder, until="To stop"):
-    api, ui = free_ports()
+def running(folder, until="To stop", ports=None):
+    api, ui = ports or free_ports()
     with subprocess.Popen(
         [sys.executable, "-m", "agentlab", "app", f"--api-port={api}", f"--ui-port={ui}"],
         cwd=folder,

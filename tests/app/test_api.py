@@ -13,6 +13,7 @@ from agentlab.app.question import Question
 from agentlab.course.scripted import call
 from agentlab.servers import builtin
 from agentlab.servers.chat import Refusal, chunk
+from tests.app.running import free_ports
 
 HELLO = {"message": "Hello!"}
 JSON = {"Content-Type": "application/json"}
@@ -67,6 +68,7 @@ def test_the_mode_and_the_sampling_reach_the_model(api, model, mode, thinks, bri
     assert sampling.items() <= sent.items()
     assert (reply["reasoning"], reply["answer"]) == ("Two and two.", "Four.")
     assert reply["raw"] == [message]
+    assert model.name in reply["model"]
 
 
 def test_the_loop_reports_each_round_whole_or_streamed(api):
@@ -117,6 +119,42 @@ def test_a_late_fault_still_says_what_ran(api, model, stream):
     assert (response.status_code, reply.get("type")) == ((200, "error") if stream else (502, None))
     assert "Out of cheese" in reply["detail"]
     assert reply["results"][0]["result"]["id"] == "S03"
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "cause"),
+    [
+        (401, "Who are you?", "refused"),
+        (402, "Pay first.", "refused"),
+        (404, "That model does not exist.", "no_model"),
+        (400, "Over the maximum context length.", "too_long"),
+        (413, "Request too large: 6000 tokens per minute (TPM).", "too_long"),
+        (400, "Cannot reach the cheese.", "other"),
+    ],
+)
+def test_a_refusal_has_its_cause(api, model, status, words, cause):
+    def refuse(request):
+        raise Refusal(words, status)
+
+    model.play(then=refuse)
+    assert api.post("/chat", json=HELLO).json()["cause"] == cause
+
+
+def test_a_reply_that_never_comes_has_its_cause(api, model, monkeypatch):
+    def cause():
+        return api.post("/chat", json=HELLO).json()["cause"]
+
+    def silence(request):
+        request.extensions["socket"].recv(1)  # until the client leaves
+        return "Too late."
+
+    model.play(iter([chunk({}, "length")]), silence)
+    assert cause() == "token_limit"
+    monkeypatch.setenv("AGENTLAB_TIMEOUT", "0.2")
+    assert cause() == "timeout"
+    monkeypatch.delenv("AGENTLAB_TIMEOUT")
+    monkeypatch.setenv("AGENTLAB_BASE_URL", f"http://127.0.0.1:{free_ports()[0]}/v1")
+    assert cause() == "unreachable"
 
 
 def test_odd_output_from_a_model_is_still_json(api, model):
@@ -229,7 +267,7 @@ def test_the_guard(api, headers, content, status, words):
 
 def test_the_routes_are_these_and_none_is_a_page(api):
     paths = api.get(api.base_url.copy_with(path="/openapi.json")).json()["paths"]
-    assert paths.keys() == {f"/api/{name}" for name in (*MODES, "health", "tools")}
+    assert paths.keys() == {f"/api/{name}" for name in (*MODES, "health", "providers", "tools")}
     assert api.get(api.base_url.copy_with(path="/docs")).status_code == 404
 
 
@@ -256,6 +294,7 @@ def test_health_asks_one_configured_provider_and_no_other(api, monkeypatch):
     }
     assert api.get("/health", params={"provider": "groq"}).status_code == 200
     assert api.get("/health", params={"provider": "ollama"}).status_code == 422
+    assert api.get("/providers").json() == {"providers": ["practice", "groq"]}
     assert asked == ["practice", "groq"]
 
 

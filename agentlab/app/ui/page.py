@@ -1,121 +1,153 @@
-"""The page's five tabs. Streamlit runs this file from the top whenever the user does anything."""
+"""The page. Streamlit runs this file from the top whenever the user does anything.
+
+It never waits for a model. Replies arrive in the background, and it draws what has come so far.
+"""
 
 import sys
-from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from agentlab.app import MAX_CHARACTERS
 from agentlab.app.ui import sidebar, turns
-from agentlab.app.ui.client import Api, Failed
+from agentlab.app.ui.client import Failed, Request
+from agentlab.app.ui.visit import Visit
 
 Json = dict[str, Any]
 
-_EXAMPLE = "What does a tool call look like?"
+BUSY, IDLE = 0.3, 5  # seconds between two looks for news
 
 
 @dataclass(frozen=True)
 class Tab:
-    title: str
     about: str
     example: str
-    remembers: bool = False
-    should_think: bool = False
+    mode: str | None = None  # its endpoint. With none, it compares the thinking modes.
 
 
-TABS = {  # by endpoint
-    "chat": Tab(
-        "Chat",
-        "A conversation with no tools, so any facts about the summit are made up.",
-        "My name is Ada.",
-        remembers=True,
-    ),
-    "thinking": Tab(
-        "Thinking",
-        "The model reasons at length before it answers. Each question stands alone.",
-        _EXAMPLE,
-        should_think=True,
-    ),
-    "low_effort": Tab(
-        "Low effort",
-        "The model reasons briefly. Each question stands alone.",
-        _EXAMPLE,
-        should_think=True,
-    ),
-    "non_thinking": Tab(
-        "No thinking", "The model answers at once. Each question stands alone.", _EXAMPLE
-    ),
-    "tool_call": Tab(
-        "Tool calling",
+TABS = {
+    "Tool calling": Tab(
         "The full loop: the model calls tools until it can answer.",
         "Compare S03 and S14.",
-        remembers=True,
+        "tool_call",
+    ),
+    "Chat": Tab(
+        "A conversation with no tools, so any facts about the summit are made up.",
+        "My name is Ada.",
+        "chat",
+    ),
+    "Thinking": Tab(
+        "One question, with more or less reasoning before the answer. No tools, and no memory.",
+        "What does a tool call look like?",
     ),
 }
 
 
-def draw_tab(api: Api, mode: str, tab: Tab, choices: Json) -> None:
-    past: list[Json] = st.session_state.setdefault(f"{mode}-turns", [])
-    st.caption(tab.about)
-    if mode == "tool_call":
-        draw_tools(api.get("tools"))
-    above = st.container()
-    question = st.chat_input("Ask a question", key=mode, max_chars=MAX_CHARACTERS) or ""
-    if st.session_state.get(f"{mode}-example"):  # the button below was just pressed
-        question = tab.example
-    if not (past or question.strip()):
-        st.button(f"Try: {tab.example}", key=f"{mode}-example")
+def ask_any_new_question() -> None:
+    """Not a callback: if a timed redraw falls on the same instant, Streamlit calls one twice."""
+    title = st.session_state.get("tab", "")
+    question = st.session_state.get("question") or ""
+    if st.session_state.get(f"{title}-example"):
+        question = TABS[title].example
+    if not question.strip():
         return
-    st.button("Clear", key=f"{mode}-clear", type="tertiary", on_click=past.clear)
-    # It scrolls by itself, so that the newest words and the input both stay in view.
-    conversation = above.container(height=480, border=False, autoscroll=True)
-    with conversation:
-        for turn in past:
-            turns.show(turn, tab.should_think)
-    if question.strip():
-        body = choices | {"messages": history(past) if tab.remembers else [], "message": question}
-        past.append(turns.new(question))  # first, so that a click meanwhile does not lose it
-        waiting.append((conversation, past[-1], api.ask(mode, body)))
+    body = {"message": question, "provider": st.session_state.provider} | sidebar.sampling()
+    if mode := TABS[title].mode:
+        visit.ask(title, [mode], body, remember=True)
+    else:
+        wanted = st.session_state.modes or turns.THINKING
+        visit.ask(title, [each for each in turns.THINKING if each in wanted], body, remember=False)
+    st.query_params["asked"] = "yes"
+
+
+def clear(title: str) -> None:
+    visit.clear(title)
+    if not any(visit.turns.values()):
+        st.query_params.clear()
+
+
+def draw_tab(title: str, tab: Tab) -> None:
+    if has_lost_a_conversation():
+        st.info("The app or the page started again, so the earlier conversation is gone.")
+    st.caption(tab.about)
+    if tab.mode == "tool_call":
+        draw_tools(Request(visit.port, "tools").get())
+    if not tab.mode:
+        st.pills(
+            "Modes to compare",
+            list(turns.THINKING),
+            format_func=turns.THINKING.__getitem__,
+            selection_mode="multi",
+            default=list(turns.THINKING),
+            key="modes",
+        )
+    if not visit.turns[title]:
+        st.button(f"Try: {tab.example}", key=f"{title}-example")
+    for turn in visit.turns[title]:
+        growing = title == st.session_state.tab and any(reply in running for reply in turn)
+        st.fragment(turns.draw, run_every=BUSY if growing else None)(turn)  # redraws by itself
 
 
 def draw_tools(listing: Json) -> None:
-    with st.expander(f"Tools on offer: {len(listing['tools'])}"):
+    with st.expander(f"Tools on offer: {len(listing['tools'])}", type="compact"):
         for each in (schema["function"] for schema in listing["tools"]):
             guarded = each["name"] in listing["needs_approval"]
             note = " (needs approval, so it will not run here)" if guarded else ""
             turns.plain(f"{each['name']}{note}: {each.get('description', '')}")
 
 
-def history(past: list[Json]) -> list[Json]:
-    """The API remembers nothing, so each request carries the turns that were answered."""
-    return [
-        {"role": role, "content": turn[part][:MAX_CHARACTERS]}
-        for turn in past
-        if turn["type"] == "done" and turn["answer"]
-        for role, part in (("user", "question"), ("assistant", "answer"))
-    ]
+def draw_controls(title: str) -> None:
+    with st.bottom, st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.chat_input("Ask a question", key="question", max_chars=MAX_CHARACTERS)
+        st.button("Stop", key="stop", disabled=not running, on_click=visit.stop)
+        empty = not visit.turns[title]
+        st.button("Clear", key="clear", disabled=empty, on_click=clear, args=[title])
 
 
-st.set_page_config(page_title="Lumen AI Summit assistant")
-st.sidebar.title("Lumen AI Summit", anchor=False)
-st.sidebar.caption("The summit and its speakers are fiction.")
-api = Api(int(sys.argv[1]))
-waiting: list[tuple[Any, Json, Any]] = []
+def has_lost_a_conversation() -> bool:
+    """A mark in the address outlives a restart or a reload. The conversation does not."""
+    return "asked" in st.query_params and not any(visit.turns.values())
+
+
+def watch() -> None:
+    """Draw the whole page again if a reply has ended, or the status has changed.
+
+    A page that keeps looking also notices when the app has been started again.
+    """
+    if (visit.running(), status.now()) != (running, (state, detail)):
+        st.rerun()
+
+
+@st.cache_resource(scope="session", on_release=Visit.stop, show_spinner=False)
+def stop_when_the_browser_leaves() -> Visit:
+    return visit
+
+
+st.set_page_config(page_title="Lumen AI Summit assistant", layout="wide")
+st.html(Path(__file__).with_name("page.css"))
+visit: Visit = st.session_state.setdefault("visit", Visit(int(sys.argv[1])))
+stop_when_the_browser_leaves()
+ask_any_new_question()
+running = visit.running()
 try:
+    providers = Request(visit.port, "providers").get()["providers"]
+    chosen = st.session_state.get("provider")
+    status = visit.status(chosen if chosen in providers else providers[0])
+    state, detail = status.now()
     with st.sidebar:
-        choices = sidebar.draw(api)
-    for mode, place in zip(TABS, st.tabs([tab.title for tab in TABS.values()]), strict=True):
-        with place:
-            draw_tab(api, mode, TABS[mode], choices)
+        sidebar.draw(providers, state, detail, status.check)
+    places = st.tabs(list(TABS), key="tab", on_change="rerun")
+    for (title, tab), place in zip(TABS.items(), places, strict=True):
+        # It scrolls by itself, so the newest words stay in view. page.css fits it to the window.
+        with place, st.container(height=400, border=False, autoscroll=True, key=f"scroll-{title}"):
+            draw_tab(title, tab)
 except Failed as fault:
+    visit.stop()  # there will be no Stop button
     st.error("The page cannot go on.")
     turns.plain(str(fault))
-    st.button("Try again", on_click=st.session_state["health"].clear)
-
-# Only now, so that every tab is drawn and can be read while the model works.
-for place, turn, events in waiting:
-    with place, closing(events):  # hanging up tells the API to stop the model
-        turns.follow(turn, events)
-    st.rerun()
+    st.button("Try again")
+else:
+    draw_controls(st.session_state.tab)
+    st.fragment(watch, run_every=BUSY if running or state in ("checking", "waiting") else IDLE)()

@@ -1,89 +1,96 @@
-"""Draw one question and its reply.
+"""Draw one question and its replies.
 
 Text from a user, a model or a tool goes only into st.text and st.code. Most other elements read
 Markdown, where an image would make the browser fetch an address that the model chose.
 """
 
 import json
-from collections.abc import Iterable
+import time
 from itertools import groupby
 from typing import Any
 
 import streamlit as st
 
+from agentlab.app.ui import advice
+from agentlab.app.ui.reply import Reply
+from agentlab.app.ui.visit import Turn
 from agentlab.console import safe
 
 Json = dict[str, Any]
 
-_STOPS = {
-    "max_rounds": "The model used up its rounds of tools, so the answer may be incomplete.",
-    "repeated": "The model kept repeating its calls, so the answer may be incomplete.",
-    "cut_off": "The answer was cut off. A higher token limit may help.",
-}
+THINKING = {"non_thinking": "No thinking", "low_effort": "Low effort", "thinking": "Full thinking"}
+_LONG_SILENCE = 20  # seconds
 
 
 def plain(text: str) -> None:
     st.text(safe(text))
 
 
-def new(question: str) -> Json:
-    return {"question": question, "type": "stopped", "answer": "", "calls": [], "results": []}
+def draw(turn: Turn) -> None:
+    with st.chat_message("user", avatar=":material/person:"):
+        plain(turn[0].body["message"])
+    if turn[0].mode in THINKING:
+        for reply, column in zip(turn, st.columns(len(turn), border=True), strict=True):
+            with column:
+                st.markdown(f"**{THINKING[reply.mode]}**")
+                _reply(reply)
+    else:
+        with st.chat_message("assistant", avatar=":material/smart_toy:"):
+            _reply(turn[0])
 
 
-def follow(turn: Json, events: Iterable[Json]) -> None:
-    """Fill in the turn as its events arrive, and show it growing."""
-    _question(turn)
-    with st.chat_message("assistant"):
-        rounds, answer = st.empty(), st.empty()
-        with st.spinner("Waiting for the model"):
-            for event in events:
-                if event["type"] == "text":
-                    turn["answer"] += event["text"]
-                elif event["type"] in ("call", "result"):
-                    turn[f"{event['type']}s"].append(event)
-                    turn["answer"] = ""  # words before a call are not the answer
-                    with rounds.container():
-                        _rounds(turn)
-                else:
-                    turn |= event
-                answer.text(safe(turn["answer"]))
+def _reply(reply: Reply) -> None:
+    so_far = reply.so_far
+    if so_far.get("reasoning"):
+        with st.expander("Reasoning", type="compact"), st.container(border=True):
+            plain(so_far["reasoning"])
+    _rounds(so_far)
+    if so_far["answer"]:
+        plain(so_far["answer"])
+    match so_far["type"]:
+        case "queued":
+            st.caption("This will be asked when the answer above has ended.")
+        case "running":
+            _progress(reply)
+        case "stopped":
+            st.warning(f"Stopped after {reply.seconds:.0f} s.")
+        case "error":
+            st.error(advice.on_fault(reply))
+            plain(advice.facts(so_far["detail"]))
+        case "done":
+            _ending(reply)
+    if so_far["type"] != "running" and _unfinished(so_far):
+        st.warning("A call above has no result. If it had started, it may still take effect.")
 
 
-def show(turn: Json, should_think: bool) -> None:
-    _question(turn)
-    with st.chat_message("assistant"):
-        if turn.get("reasoning"):
-            with st.expander("Reasoning"):
-                plain(turn["reasoning"])
-        _rounds(turn)
-        if turn["answer"]:
-            plain(turn["answer"])
-        if turn["type"] == "error":
-            st.error("That did not work.")
-            plain(turn["detail"])
-        elif turn["type"] == "stopped":
-            st.warning("Stopped before the end, because you used the page. Ask again.")
-        else:
-            _ending(turn, should_think)
+def _progress(reply: Reply) -> None:
+    if reply.so_far["answer"]:
+        doing = "Answering"
+    else:
+        doing = "Running tools" if _unfinished(reply.so_far) else "Waiting for the model"
+    silent = time.monotonic() - reply.last_news > _LONG_SILENCE
+    hint = " It may be thinking, slow or stuck. **Stop** ends the wait." if silent else ""
+    st.caption(f":material/hourglass_top: {doing}: {reply.seconds:.0f} s.{hint}")
 
 
-def _question(turn: Json) -> None:
-    with st.chat_message("user"):
-        plain(turn["question"])
-
-
-def _ending(turn: Json, should_think: bool) -> None:
-    if turn["stop_reason"] in _STOPS:
-        st.warning(_STOPS[turn["stop_reason"]])
-    if should_think and not turn["reasoning"]:
+def _ending(reply: Reply) -> None:
+    if warning := advice.on_answer(reply):
+        st.warning(warning)
+    if reply.mode in ("low_effort", "thinking") and not reply.so_far["reasoning"]:
         st.info("No reasoning came back. This model may be unable to think, or may hide it.")
-    with st.expander("Raw output"):
-        _code(json.dumps(turn["raw"], indent=2, ensure_ascii=False))
+    tokens = reply.so_far["usage"]["completion_tokens"]
+    cost = f"{reply.seconds:.1f} s" + (f", {tokens:,} tokens" if tokens else "")
+    with st.expander(f"Raw output ({cost})", type="compact"):
+        _code(json.dumps(reply.so_far["raw"], indent=2, ensure_ascii=False))
 
 
-def _rounds(turn: Json) -> None:
-    results = {each["id"]: each["result"] for each in turn["results"]}
-    for number, calls in groupby(turn["calls"], lambda call: int(call["round"])):
+def _unfinished(so_far: Json) -> bool:
+    return len(so_far["results"]) < len(so_far["calls"])
+
+
+def _rounds(so_far: Json) -> None:
+    results = {each["id"]: each["result"] for each in so_far["results"]}
+    for number, calls in groupby(so_far["calls"], lambda call: int(call["round"])):
         with st.container(border=True, gap="xsmall"):
             st.caption(f"Round {number}")
             for call in calls:
