@@ -17,6 +17,7 @@ include_patterns = [
     "README.md",
     "data/README.md",
     "my_tools/README.md",
+    "tests/released/README.md",
 ]
 exclude_patterns = [".*", "build", "dist", "**/.*"]  # only so as not to walk through .venv
 

@@ -200,7 +200,12 @@ def is_among(quote, texts):
 def test_each_quoted_error_is_one_that_really_appears(name, tmp_path):
     without_venv = [sys.executable, "-I", "-S", "-c", "import agentlab"]
     pythons = subprocess.run(without_venv, capture_output=True, text=True, cwd=tmp_path).stderr
-    cells = [row["You see"] for row in rows_with("You see", SITE / name)]
+    # What shells and Python say is in tests/browser/pasted_errors.toml instead.
+    ours = re.sub(
+        r"(?s)## (The terminal|Python's own errors)\n.*?(?=\n## )", "", lessons.prose(SITE / name)
+    )
+    (page := tmp_path / name).write_text(ours, encoding="utf-8")
+    cells = [row["You see"] for row in rows_with("You see", page)]
     quotes = [each for cell in cells if cell[0] == "`" for each in re.findall("`([^`]+)`", cell)]
     assert len(quotes) > 10
     assert [each for each in quotes if not is_among(each, [pythons, *our_strings()])] == []

@@ -1,11 +1,10 @@
-"""Fill the `<!-- site: NAME -->` gaps in site/index.md from the lessons and the recordings."""
+"""Make the parts of the front page from the lessons and the recordings."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import pygments
-from docutils import nodes
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from sphinx.application import Sphinx
@@ -43,7 +42,7 @@ def course_map(root: Path, starts: dict[str, str]) -> dict[str, list[Lesson]]:
     return found
 
 
-def _transcript() -> str:
+def transcript(app: Sphinx) -> str:
     try:
         runs = recordings.load(SHOWN)
     except AgentlabError:
@@ -56,21 +55,13 @@ def _transcript() -> str:
     return parts.render("transcript", run=runs[0], lines=Markup(lines), slug=SHOWN)
 
 
-def _fill(app: Sphinx, doctree: nodes.document) -> None:
-    if app.env.docname != "index":
-        return
-    course = course_map(Path(app.srcdir), app.config.course_parts)
-    gaps = {
-        "<!-- site: facts -->": parts.render("facts", course=course),
-        "<!-- site: transcript -->": _transcript(),
-        "<!-- site: map -->": parts.render("map", course=course),
-    }
-    for node in list(doctree.findall(nodes.raw)):
-        if (gap := node.astext().strip()) in gaps:
-            node.replace_self(parts.raw(gaps[gap]))
-    app.env.metadata["index"]["hide-toc"] = ""
+def facts(app: Sphinx) -> str:
+    return parts.render("facts", course=course_map(Path(app.srcdir), app.config.course_parts))
+
+
+def module_map(app: Sphinx) -> str:
+    return parts.render("map", course=course_map(Path(app.srcdir), app.config.course_parts))
 
 
 def setup(app: Sphinx) -> None:
     app.add_config_value("course_parts", {}, "env")
-    app.connect("doctree-read", _fill)

@@ -13,6 +13,8 @@ from sphinx.project import Project
 from agentlab.course.modules import Module, all_modules
 from course_site import parts
 
+END = "site/what-next"  # it follows the last lesson, whichever that is
+
 
 class _Repository(Project):
     """Each page keeps its path in the repository, but site/index.md becomes the front page."""
@@ -25,7 +27,7 @@ class _Repository(Project):
 def sidebar(pages: Iterable[str], groups: dict[str, list[str]]) -> dict[str, list[str]]:
     """Sort the lessons and the manual under headings, leaving none of them out."""
     pages = sorted(pages)
-    tree = {"The course": [page for page in pages if page.startswith("modules/")]}
+    tree = {"The course": [page for page in pages if page.startswith("modules/") or page == END]}
     for heading, names in groups.items():
         tree[heading] = [f"site/{name}" for name in names if f"site/{name}" in pages]
     placed = {page for group in tree.values() for page in group}
@@ -64,8 +66,7 @@ def _allow_outside_sidebar(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _add_tabs(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
-    modules = all_modules(Path(app.srcdir))
-    for index, module in enumerate(modules):
+    for module in all_modules(Path(app.srcdir)):
         pages = tabs(module)
         if page not in pages.values():
             continue
@@ -73,10 +74,18 @@ def _add_tabs(app: Sphinx, page: str, template: str, context: dict[str, Any], do
         title, end, rest = context["body"].partition("</h1>")
         context["body"] = title + end + parts.render("tabs", links=links, module=module) + rest
         if page != pages["Lesson"]:  # these are not in the sidebar, so Sphinx gives them no order
-            around = zip(("prev", "next"), modules[index:], strict=False)
-            for side, other in around:
-                link = context["pathto"](tabs(other)["Lesson"])
-                context[side] = {"link": link, "title": html.escape(other.title)}
+            course = sidebar(app.env.found_docs, {})["The course"]
+            from_here = [each for each in course if each >= pages["Lesson"]]
+            for side, other in zip(("prev", "next"), from_here, strict=False):
+                name = html.escape(app.env.titles[other].astext())
+                context[side] = {"link": context["pathto"](other), "title": name}
+
+
+def _mark_the_ends(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    if page == "index":
+        context["meta"]["hide-toc"] = ""
+    elif page == END:
+        context["next"] = None  # the manual comes after it, but is for looking things up
 
 
 def setup(app: Sphinx) -> None:
@@ -85,3 +94,4 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", _add_sidebar)
     app.connect("doctree-read", _allow_outside_sidebar)
     app.connect("html-page-context", _add_tabs)
+    app.connect("html-page-context", _mark_the_ends, priority=400)  # before the theme reads it

@@ -2,10 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
+
+from course_site import parts
+
+
+def box(app: Sphinx) -> str:
+    """Return a search box for the page that is being read."""
+    return parts.render("search", address=app.builder.get_relative_uri(app.env.docname, "search"))
 
 
 def _own_text(section: nodes.section) -> str:
@@ -29,12 +35,5 @@ def _save(app: Sphinx, error: Exception | None) -> None:
     (Path(app.outdir) / "_static" / "sections.js").write_text(script, encoding="utf-8")
 
 
-def _load(app: Sphinx, page: str, *_: Any) -> None:
-    if page == "search":
-        app.add_js_file("sections.js")
-        app.add_js_file("search.js")
-
-
 def setup(app: Sphinx) -> None:
-    app.connect("html-page-context", _load)
     app.connect("build-finished", _save)

@@ -1,13 +1,40 @@
 // Small repairs for the keyboard and for narrow screens. Every page reads well without them.
 
-// A keyboard can scroll a box only if it can focus it.
+// A query goes after "#", which a browser keeps to itself. A pasted traceback may hold a key, and
+// may be longer than a web host allows.
+for (const form of document.querySelectorAll("form[role=search]")) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const from = new URLSearchParams(location.hash.slice(1)).get("from") ?? location.pathname;
+    const address = new URL(form.action.replace(/[?#].*/, ""));
+    address.hash = new URLSearchParams({ q: form.q.value, from: from.split("/").slice(-4).join("/") });
+    location.assign(address);
+  });
+}
+document.querySelector(".sidebar-search").placeholder = "Search, or paste an error";
+
+// A box that scrolls sideways says so, and takes the focus, or no keyboard could scroll it.
+const showOverflow = (box) => {
+  const hidden = box.scrollWidth - box.clientWidth;
+  box.classList.toggle("scrolls", hidden > 0);
+  box.classList.toggle("more", hidden - box.scrollLeft > 1);
+  if (hidden > 0) box.tabIndex = 0;
+  else box.removeAttribute("tabindex");
+};
 const scrollers = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
-    else target.removeAttribute("tabindex");
-  }
+  // The cue changes the page's layout, which an observer may not do at once.
+  requestAnimationFrame(() => entries.forEach(({ target }) => showOverflow(target)));
 });
-document.querySelectorAll("article pre, .table-wrapper").forEach((box) => scrollers.observe(box));
+for (const box of document.querySelectorAll("article pre, .table-wrapper")) {
+  scrollers.observe(box);
+  box.addEventListener("scroll", () => showOverflow(box), { passive: true });
+}
+
+// Copying moves the focus to a hidden field, and then drops it.
+document.addEventListener("click", (event) => {
+  const button = event.composedPath().find((node) => node.classList?.contains("copybtn"));
+  button?.focus({ preventScroll: true });
+});
 
 // A table that is too wide for a phone becomes a list of cards, each cell under its heading.
 for (const wrapper of document.querySelectorAll(".table-wrapper")) {
@@ -24,19 +51,36 @@ for (const wrapper of document.querySelectorAll(".table-wrapper")) {
   wrapper.closest("details")?.addEventListener("toggle", fit);
 }
 
-// A diagram shrinks to fit a phone. Where that makes it small, offer it at full size.
+// A wide diagram stays large enough to read, and scrolls. Offer to show all of it at once.
 for (const frame of document.querySelectorAll(".diagram-frame")) {
-  const button = document.createElement("button");
-  button.className = "enlarge";
-  button.textContent = "Enlarge";
+  const button = Object.assign(document.createElement("button"), { className: "zoom" });
+  button.textContent = "Fit to the screen";
   button.addEventListener("click", () => {
-    button.textContent = frame.classList.toggle("enlarged") ? "Fit to the screen" : "Enlarge";
+    button.textContent = frame.classList.toggle("fitted") ? "Enlarge" : "Fit to the screen";
   });
   frame.append(button);
-  new ResizeObserver(() => {
-    const size = parseFloat(getComputedStyle(frame.querySelector("pre")).fontSize);
-    button.hidden = size >= 11 && !frame.classList.contains("enlarged");
-  }).observe(frame.querySelector("pre"));
+}
+
+// A picture is too small to read on a phone, so let it open at its full size.
+for (const picture of document.querySelectorAll("article img:not(a img)")) {
+  const link = Object.assign(document.createElement("a"), { href: picture.src });
+  picture.replaceWith(link);
+  link.append(picture);
+}
+
+// Show where this page is in the sidebar. A module's starter, diff and so on stand at its lesson.
+const lesson = document.querySelector(".module-tabs a")?.href;
+for (const link of document.querySelectorAll(".sidebar-tree a")) {
+  if (link.href === lesson) link.parentElement.classList.add("current", "current-page");
+}
+const here = document.querySelector(".sidebar-tree .current-page > a");
+if (here) {
+  const list = document.querySelector(".sidebar-scroll");
+  const below = here.getBoundingClientRect().top - list.getBoundingClientRect().top;
+  here.ariaCurrent = "page";
+  if (below > list.clientHeight * 0.75) {
+    list.scrollBy({ top: below - list.clientHeight / 2, behavior: "instant" });
+  }
 }
 
 // The theme opens its drawers with labels, which no keyboard can reach. Make them buttons.

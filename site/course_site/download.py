@@ -1,0 +1,45 @@
+"""Pack a fresh copy of the course into the site, as a zip."""
+
+import zipfile
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.util import logging
+
+from agentlab.course import files
+from agentlab.errors import AgentlabError
+from course_site import parts
+
+log = logging.getLogger(__name__)
+
+FOLDER = "agentlab-course"  # not "agentlab", which Python would take for the package
+_DATE = (2026, 1, 1, 0, 0, 0)  # fixed, so that the same course gives the same zip
+_UNIX = 3  # only then does unzip heed the file modes
+
+
+@cache
+def pack(root: Path) -> bytes:
+    """Return the zip. `files.fresh` keeps keys, backups and a learner's work out of it."""
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.fresh(root).items():
+            entry = zipfile.ZipInfo(f"{FOLDER}/{name}", _DATE)
+            mode = 0o100755 if content.startswith(b"#!") else 0o100644
+            entry.create_system, entry.external_attr = _UNIX, mode << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def offer(app: Sphinx) -> str:
+    """Write the zip, and return a link to it from the page that is being read."""
+    try:
+        packed = pack(Path(app.srcdir))
+    except AgentlabError as error:
+        log.warning("%s", error)
+        return ""
+    name = f"{FOLDER}.zip"
+    (Path(app.outdir) / name).write_bytes(packed)
+    address = "../" * app.env.docname.count("/") + name
+    return parts.render("download", address=address, name=name, size=len(packed))
