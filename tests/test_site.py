@@ -1,9 +1,11 @@
 """The site's own logic, without a build. tests/browser/test_site.py checks the built pages."""
 
 import html
+import io
 import json
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ sys.path.append(str(ROOT / "site"))
 
 from course_site import (  # noqa: E402
     blocks,
+    download,
     landing,
     navigation,
     recordings,
@@ -119,6 +122,25 @@ def test_a_page_that_no_group_names_still_appears():
     }
 
 
+def test_the_course_ends_after_whichever_lesson_is_last():
+    pages = [navigation.END, "modules/90-mine", "modules/01-hello"]
+    assert navigation.sidebar(pages, {}) == {"The course": [pages[2], pages[1], navigation.END]}
+
+
+def test_the_zip_holds_no_key_backup_or_work_of_a_learner(tmp_path):
+    shutil.copytree(ROOT / "code" / "01-hello", tmp_path / "code" / "01-hello")
+    mine = [".env", "code/01-hello/starter/agent.py", ".agentlab/backups/01-hello/agent-1.py"]
+    mine += ["my_tools/tide.py", "data/.env", "code/01-hello/solution/agent copy.py"]
+    for name in [*mine, "agentlab/servers/builtin/tuned.gguf", ".ci/run"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("not-for-the-site" if name in mine else "#!/bin/sh")
+    with zipfile.ZipFile(io.BytesIO(download.pack(tmp_path))) as packed:
+        assert not any(b"not-for-the-site" in packed.read(name) for name in packed.namelist())
+        modes = {each.filename: each.external_attr >> 16 & 0o777 for each in packed.infolist()}
+    assert modes["agentlab-course/code/01-hello/starter/agent.py"] == 0o644
+    assert modes["agentlab-course/.ci/run"] == 0o755
+
+
 def test_a_folders_page_never_replaces_a_page_of_the_same_name():
     assert sources.page_of(ROOT / "site" / "templates", ROOT) == "site/templates/index"
     assert sources.page_of(ROOT / ".ci" / "run", ROOT) == "dot-ci/run"
@@ -162,6 +184,7 @@ def test_private_files_stay_off_the_site(tmp_path, name, public):
         ("request 1   system, user", True),
         ("AGENTLAB_PROVIDER=practice", False),
         ("[model] a --> b", False),
+        ("Dear all,\n\nPlease set up.\nRun:   make start\nIt takes a while.\nAda", False),
     ],
 )
 def test_diagrams_are_told_from_other_text(text, drawn):

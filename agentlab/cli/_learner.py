@@ -62,4 +62,4 @@ def show_next(module: Module | None) -> None:
     if module:
         console.paragraph(f"All passed. Next: {module.title} ({shown(module.lesson)})")
     else:
-        console.paragraph("All passed, and that was the last module.")
+        console.paragraph("All passed, and that was the last module. For what next, run: agentlab")

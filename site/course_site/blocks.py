@@ -10,7 +10,8 @@ from sphinx.application import Sphinx
 
 from course_site import parts
 
-_DRAWN = re.compile(r"--->|<--|-->|\+--|[─│]|\S {3,}\S")  # arrows, lines or columns
+_DRAWN = re.compile(r"--->|<--|-->|\+--|[─│]")  # arrows or lines
+_COLUMNS = re.compile(r"\S {3,}\S")
 _PRINTED = re.compile(r"\[(using|you|model|tool|result|code|note|error)\] ")
 
 
@@ -31,7 +32,9 @@ class SessionLexer(RegexLexer):
 
 def is_diagram(text: str) -> bool:
     """Say whether plain text depends on its layout, so that its lines must never wrap."""
-    return not _PRINTED.match(text) and bool(_DRAWN.search(text))
+    lines = [line for line in text.splitlines() if line.strip()]
+    is_table = sum(bool(_COLUMNS.search(line)) for line in lines) > len(lines) / 4
+    return not _PRINTED.match(text) and (is_table or bool(_DRAWN.search(text)))
 
 
 def _mark_blocks(app: Sphinx, doctree: nodes.document) -> None:

@@ -30,6 +30,7 @@ for (const run of document.querySelectorAll(".steps")) {
   for (const button of [back, next]) {
     button.addEventListener("click", () => show(step + Number(button.dataset.move)));
   }
+  run.tabIndex = -1; // a click on its text then keeps the focus inside, and the keys working
   run.addEventListener("keydown", (event) => {
     const keys = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: Infinity };
     // A presenter's clicker sends these two.

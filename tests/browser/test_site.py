@@ -4,16 +4,23 @@ The axe checks leave screenshots in their temporary folders. `--basetemp` says w
 """
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
+import tomllib
+from functools import partial
 from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
 from agentlab.course import modules, starters
+from scripts import lessons
 
 pytestmark = [pytest.mark.live, pytest.mark.browser]
 
@@ -28,7 +35,10 @@ KINDS = [
     "site/choosing-a-model.html",
     "site/assistants.html",
     "search.html?q=knitting",
+    "search.html?q=KeyError",
+    "site/troubleshooting.html#see-keyerror",
 ]
+PASTES = tomllib.loads(Path(__file__).with_name("pasted_errors.toml").read_text("utf-8"))["paste"]
 
 
 def build(root, out):
@@ -133,12 +143,16 @@ def test_every_lesson_and_manual_page_is_in_the_sidebar(site):
     assert wanted <= Links(site / "search.html").links
 
 
-def test_no_page_scrolls_sideways_and_every_diagram_fits(visit, site):
+def test_no_page_scrolls_sideways_and_every_diagram_can_be_read(visit, site):
     page = visit("index.html")
     too_wide = """() => {
         document.querySelectorAll("details").forEach((each) => each.open = true);
-        return [document.documentElement, ...document.querySelectorAll(".diagram pre, .steps")]
-            .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName);
+        const diagrams = [...document.querySelectorAll(".diagram pre")];
+        const tiny = diagrams.filter((each) => parseFloat(getComputedStyle(each).fontSize) < 12);
+        const boxes = [document.documentElement, ...document.querySelectorAll(".steps")];
+        if (innerWidth > 1000) boxes.push(...diagrams);
+        const wide = boxes.filter((each) => each.scrollWidth > each.clientWidth);
+        return [...tiny, ...wide].map((each) => each.tagName);
     }"""
     found = []
     for path in sorted(site.rglob("*.html")):
@@ -208,6 +222,12 @@ def test_a_clicker_steps_in_full_screen(visit, expect):
     expect(page.locator(":fullscreen [data-move='1']")).to_be_focused()
     page.keyboard.press("PageDown")
     expect(page.locator(":fullscreen .steps-status")).to_contain_text("Reply 1")
+    page.locator(":fullscreen .message:visible").first.click()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(":fullscreen .steps-status")).to_contain_text("Request 2")
+    page.mouse.click(5, 760)  # on nothing at all
+    page.keyboard.press("PageUp")
+    expect(page.locator(":fullscreen .steps-status")).to_contain_text("Reply 1")
 
 
 def test_without_javascript_the_whole_run_shows_and_answers_fold(visit, expect):
@@ -226,6 +246,7 @@ def copied(page, block):
     page.evaluate("addEventListener('copy', (e) => window.copied = e.target.value)")
     tab_to(page, block.locator(".copybtn"))
     page.keyboard.press("Enter")
+    assert block.locator(".copybtn:focus").count() == 1
     return page.evaluate("window.copied")
 
 
@@ -245,6 +266,12 @@ def test_a_link_to_a_starter_shows_it_as_shipped_and_copies_it_whole(visit):
     assert copied(page, page.locator(".source")).strip() == starter.strip()
 
 
+def test_the_note_to_send_is_copied_whole(visit):
+    page = visit("site/teaching.html#the-note-to-send")
+    block = page.locator("#the-note-to-send .highlight")
+    assert copied(page, block).strip() == block.locator("pre").inner_text().strip()
+
+
 def test_search_works_from_disk_by_keyboard(visit, expect):
     page = visit("index.html")
     tab_to(page, page.get_by_placeholder("Search"))
@@ -254,6 +281,169 @@ def test_search_works_from_disk_by_keyboard(visit, expect):
     tab_to(page, result.locator("a"))
     page.keyboard.press("Enter")
     expect(page.locator(":target")).to_contain_text("knitting")
+
+
+def paste(page, text):
+    """Paste into the sidebar's search box, and wait for the answer."""
+    page.evaluate("window.isOld = true")
+    page.locator(".sidebar-search").fill("")
+    page.keyboard.insert_text(text)
+    page.keyboard.press("Enter")
+    page.wait_for_function("!window.isOld && document.querySelector('.search-summary')")
+
+
+def first_rows(page, texts):
+    """Return the "You see" cell that comes first for each text, without a page load for each."""
+    first = "(texts) => texts.map((text) => findFixes(text, '')[0]?.fix.phrases.at(-1) ?? '')"
+    return page.evaluate(first, texts)
+
+
+def test_a_real_error_finds_its_row_first(visit):
+    found = first_rows(visit("search.html"), [each["text"] for each in PASTES])
+    pairs = zip(PASTES, found, strict=True)
+    assert [(each["text"], row) for each, row in pairs if each["row"] not in row] == []
+
+
+@pytest.mark.parametrize("dress", ["{}", "C:\\Users\\Zoë> [ERROR] “{}” (127.0.0.1:8404)"])
+def test_each_phrase_of_troubleshooting_finds_a_row_that_has_it(visit, dress):
+    text = lessons.prose(ROOT / "site" / "troubleshooting.md")
+    phrases = []
+    for cell in re.findall(r"^\| (?!You see)(.+?) \|", text, re.M):
+        phrases += re.findall("`(.+?)`", cell) if cell[0] == "`" else [cell.replace("`", "")]
+    texts = [dress.format(each.replace("...", "/tmp/my file")) for each in phrases]
+    pairs = zip(phrases, first_rows(visit("search.html"), texts), strict=True)
+    assert len(phrases) > 100
+    assert [(phrase, row) for phrase, row in pairs if phrase.lower() not in row.lower()] == []
+
+
+def test_an_ordinary_search_gets_no_fix_in_its_way(visit):
+    topics = ["tools", "tool call", "agent loop", "language model", "the built-in model", ".env"]
+    topics += ["hello", "history", "chat template", "make start", "how do I add a tool", "404"]
+    assert first_rows(visit("search.html"), topics) == [""] * len(topics)
+
+
+def test_a_pasted_error_shows_its_fix_and_leads_to_its_row(visit, expect):
+    page = visit("index.html")
+    paste(page, "zsh: command not found: agentlab")
+    fix = page.locator(".fix").first
+    expect(fix.get_by_text("source .venv/bin/activate")).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(fix).to_be_in_viewport(ratio=1)
+    fix.locator(".place").click()
+    expect(page.locator("tr:target")).to_contain_text("source .venv/bin/activate")
+    expect(page.locator("tr:target")).to_be_in_viewport(ratio=0.9)
+    page.go_back()
+    expect(fix).to_be_visible()
+
+
+def test_the_module_in_a_traceback_or_else_on_the_screen_chooses_the_lesson(visit, expect):
+    page = visit("code/08-streaming/starter/agent.py.html")
+    place = page.locator(".fix .place").first
+    for text in ("KeyError: 'name'", "keyerror name"):  # the second, from the first one's results
+        paste(page, text)
+        expect(place).to_have_attribute("href", re.compile("modules/08-"))
+    paste(page, "File \"C:\\code\\02-tools\\starter\\agent.py\", line 9\r\nKeyError: 'name'")
+    expect(place).to_have_attribute("href", re.compile("modules/02-"))
+    paste(page, "File \"code/03-loop/starter/agent.py\", line 9\nKeyError: 'name'")
+    expect(place).to_have_attribute("href", re.compile("troubleshooting"))
+
+
+@pytest.mark.parametrize("rest", ["NameError", "__proto__ constructor (.* [ \\ %zz #q=&from=%"])
+def test_pasted_text_stays_text_and_always_gets_an_answer(visit, expect, rest):
+    page, text = visit("index.html"), f'"><img src=x onerror="window.ran=1"> {rest}'
+    paste(page, text)
+    expect(page.locator(".fix" if rest == "NameError" else "#nothing-found")).to_be_visible()
+    expect(page.locator("#paste")).to_have_value(text)
+    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
+def test_under_a_sub_path_a_long_paste_finds_its_fix_and_never_reaches_the_host(
+    browser, site, expect
+):
+    asked = []
+
+    class Host(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(f"{self.path} {self.headers}")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=site.parent)) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        try:
+            page = browser.new_page()
+            page.goto(f"http://127.0.0.1:{host.server_port}/{site.name}/site/glossary.html")
+            frames = '  File "/lib/httpx/_client.py", line 914, in send\n' * 1500
+            paste(page, f"KEY=not-for-the-site\n{frames}No module named 'chess'")
+            page.locator(".fix a:not(.place)").first.click()
+            expect(page.locator("h1")).to_contain_text("00.")
+            page.close()
+        finally:
+            host.shutdown()
+    assert asked and "not-for-the-site" not in str(asked)
+
+
+@pytest.mark.skipif(not shutil.which("unzip"), reason="Python's zipfile ignores file modes.")
+def test_the_download_unpacks_into_a_course_that_answers(visit, tmp_path):
+    for name in ("index.html", "modules/00-setup.html"):
+        address = visit(name).locator("a[download]").evaluate("(link) => link.href")
+        subprocess.run(
+            ["unzip", "-qo", unquote(urlsplit(address).path), "-d", tmp_path], check=True
+        )
+    course = tmp_path / "agentlab-course"
+    assert os.access(course / ".ci" / "run", os.X_OK)
+    (course / ".env").write_text("AGENTLAB_PROVIDER=practice")
+    env = {name: value for name, value in os.environ.items() if "AGENTLAB" not in name}
+    start = [sys.executable, "-m", "agentlab", "start"]  # -m takes the package in that folder
+    run = subprocess.run(start, cwd=course, env=env, capture_output=True, encoding="utf-8")
+    assert "Quillmoor" in run.stdout, run.stdout + run.stderr
+
+
+def test_links_into_the_installation_page_still_land(site):
+    released = {"setup", "from-a-clone", "linux", "macos", "windows", "then", "extras"}
+    assert released <= Links(site / "site" / "install.html").ids
+
+
+@pytest.mark.parametrize("name", ["site/benchmarks.html", "code/14-app/diff.html"])
+@pytest.mark.parametrize("screen", ["projector", "phone"])
+def test_the_sidebar_shows_where_you_are(visit, expect, name, screen):
+    page = visit(name, screen)
+    if screen == "phone":
+        page.get_by_role("button", name="site navigation").click()
+    expect(page.locator(".sidebar-tree [aria-current=page]")).to_be_in_viewport(ratio=0.9)
+
+
+def test_the_last_lesson_and_its_tabs_lead_to_the_end(visit, expect):
+    last = modules.all_modules(ROOT)[-1].slug
+    for name in (f"modules/{last}.html", f"code/{last}/diff.html"):
+        page = visit(name)
+        page.locator(".next-page").click()
+        page.wait_for_url("**/what-next.html")
+    expect(page.locator(".next-page")).to_have_count(0)
+
+
+def test_on_a_phone_code_that_runs_off_the_edge_says_so(visit, expect):
+    page = visit("modules/02-tools.html", "phone")
+    answer = page.locator("details:has(.highlight-python)").first
+    answer.locator("summary").click()
+    box, cue = answer.locator("div.highlight"), "(box) => getComputedStyle(box, '::after').content"
+    expect(box.locator("pre")).to_have_attribute("tabindex", "0")
+    assert box.evaluate(cue) != "none"
+    page.set_viewport_size({"width": 1440, "height": 900})
+    short = page.locator("#checkpoint div.highlight")
+    assert short.evaluate(cue) == "none"
+
+
+def test_paper_gets_every_step_and_line_and_no_controls(visit, expect):
+    run, page = recording("03-loop"), visit("modules/03-loop.html", "phone")
+    page.emulate_media(media="print")
+    count = sum(len(request["messages"]) + 1 for request in run["requests"])
+    expect(page.locator(".steps").first.locator(".message:visible")).to_have_count(count)
+    expect(page.locator("button:visible")).to_have_count(0)
+    page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
+    faults = """() => [...document.querySelectorAll("body *")].filter((each) =>
+        each.checkVisibility() && each.offsetWidth && (getComputedStyle(each).position === "fixed"
+            || each.matches("pre") && each.scrollWidth > each.clientWidth)
+    ).map((each) => each.outerHTML.slice(0, 80))"""
+    assert page.evaluate(faults) == []
 
 
 def test_a_phones_menu_and_diagrams_work_by_keyboard(visit, expect):
@@ -268,9 +458,12 @@ def test_a_phones_menu_and_diagrams_work_by_keyboard(visit, expect):
     page.keyboard.press("Escape")
     expect(link).to_be_hidden()
     expect(menu).to_be_focused()
-    tab_to(page, page.locator(".enlarge").first)
+    diagram = page.locator(".diagram pre").first
+    expect(diagram).to_have_attribute("tabindex", "0")  # it scrolls
+    tab_to(page, page.locator(".zoom").first)
     page.keyboard.press("Enter")
-    expect(page.locator(".diagram pre").first).to_have_attribute("tabindex", "0")  # it scrolls
+    expect(diagram).not_to_have_attribute("tabindex", "0")
+    expect(page.locator(".zoom").first).to_be_focused()
 
 
 def test_a_wide_table_becomes_cards_on_a_phone_alone(visit, expect):
