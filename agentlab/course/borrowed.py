@@ -5,12 +5,13 @@ Python tells a trace function of every call, so it does not matter how the code 
 
 import os
 import re
+import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType
 
@@ -28,7 +29,7 @@ class Lookout:
         self.found: tuple[NotYet, int | None] | None = None  # with the line in the learner's file
         self._module, self._path = module, path
         self._helpers = tuple(f"{name}." for name in helpers)
-        self._seen: set[tuple[str, str]] = set()  # functions that need no second look
+        self._harmless: set[str] = set()  # files that need no second look
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -42,28 +43,33 @@ class Lookout:
             threading.settrace(in_new_threads)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
-        code = frame.f_code
-        if (code.co_filename, code.co_qualname) in self._seen or self.found:
+        """Python calls this for every call of every function, so most must leave at once."""
+        file = frame.f_code.co_filename
+        if file in self._harmless or self.found:
             return
-        if code.co_qualname == "Popen._execute_child":
+        if file == subprocess.__file__:
+            self._look_at_command(frame)
+        elif not (place := _place_of(file)):
+            self._look_at_text(frame)
+        elif not _module_of(file):
+            self._look_for_solution(place, frame)
+            self._harmless.add(file)
+        elif f"{_name_of(frame.f_code)}.".startswith(self._helpers):
+            self._look_at_helper(frame)
+
+    def _look_at_command(self, frame: FrameType) -> None:
+        if frame.f_code.co_qualname == "Popen.__init__":
             command = frame.f_locals["args"]
             for word in command if isinstance(command, list | tuple) else [command]:
                 self._look_for_solution(os.path.normpath(str(word)), frame)
-        elif not os.path.isfile(code.co_filename):  # noqa: PTH113 (Path's raises on odd names)
-            self._look_at_text(frame)
-        elif f"{_name_of(code)}.".startswith(self._helpers):
-            self._look_at_helper(frame)
-        else:
-            self._look_for_solution(str(Path(code.co_filename).resolve()), frame)
-            self._seen.add((code.co_filename, code.co_qualname))
 
     def _look_at_helper(self, frame: FrameType) -> None:
         for each, _ in traceback.walk_stack(frame):
             name = _name_of(each.f_code)
             if name.startswith("agentlab.course.judge."):  # the rest is what started the check
                 break
-            if name.endswith("<module>"):  # an import of the library, which uses it for itself
-                return
+            if name.startswith("agentlab.") and name.endswith("<module>"):
+                return  # the library is being imported, and uses the helper for itself
         hint = (
             "Write this one yourself: {helper} does the exercise for you.\n"
             "Your code ran it, directly or through something else. It is there for later modules."
@@ -72,20 +78,13 @@ class Lookout:
 
     def _look_at_text(self, frame: FrameType) -> None:
         """Code that is given to `exec` has no file, so it is known by what it compiles to."""
-        code = frame.f_code
-        if code.co_name != "<module>":
-            self._seen.add((code.co_filename, code.co_qualname))
-        elif code in self._solutions:
-            self._note_solution(self._solutions[code], frame)
-
-    @cached_property
-    def _solutions(self) -> dict[CodeType, str]:
-        compiled = {}
+        if frame.f_code.co_name != "<module>" or "__name__" not in frame.f_code.co_names:
+            return  # every solution has a main guard, unlike the text that a dataclass executes
         for each in all_modules(self._module.root):
-            if each.slug >= self._module.slug:
-                with suppress(OSError, SyntaxError, ValueError):
-                    compiled[compile(each.solution.read_bytes(), "", "exec")] = each.slug
-        return compiled
+            with suppress(OSError, SyntaxError, ValueError):
+                is_ahead = each.slug >= self._module.slug
+                if is_ahead and frame.f_code == _compiled(each.solution.read_bytes()):
+                    self._note_solution(each.slug, frame)
 
     def _look_for_solution(self, text: str, frame: FrameType) -> None:
         for slug in _SOLUTION.findall(text):
@@ -106,10 +105,26 @@ class Lookout:
         self.found = why, next(lines, None)
 
 
-def _name_of(code: CodeType) -> str:
-    """Return a name such as agentlab.loop.act, or "" for code from outside the package."""
-    file = Path(code.co_filename).resolve()
-    if not file.is_relative_to(_PACKAGE):
+@cache
+def _place_of(file: str) -> str:
+    """Return the file's true path, or "" for a name such as "<string>"."""
+    return os.path.realpath(file) if os.path.isfile(file) else ""  # noqa: PTH113 (Path's may raise)
+
+
+@cache
+def _module_of(file: str) -> str:
+    """Return a name such as agentlab.loop, or "" for a file outside the package."""
+    place = Path(_place_of(file))
+    if not place.is_relative_to(_PACKAGE) or _SOLUTION.search(str(place)):
         return ""
-    parts = file.relative_to(_PACKAGE.parent).with_suffix("").parts
-    return ".".join([*(part for part in parts if part != "__init__"), code.co_qualname])
+    parts = place.relative_to(_PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def _name_of(code: CodeType) -> str:
+    return f"{_module_of(code.co_filename)}.{code.co_qualname}"
+
+
+@cache
+def _compiled(source: bytes) -> CodeType:
+    return compile(source, "", "exec")
