@@ -7,7 +7,7 @@ from agentlab import console
 from agentlab.classroom.room import client
 from agentlab.course import modules, progress, runner
 from agentlab.course.modules import Module, shown
-from agentlab.course.verdict import Verdict
+from agentlab.course.verdict import NOT_CHECKED, Verdict
 from agentlab.errors import AgentlabError
 
 
@@ -43,13 +43,16 @@ def command(name: str, module: Module, saved: progress.Progress) -> str:
 
 
 def show_states(module: Module, verdicts: Sequence[Verdict], width: int = 0) -> None:
-    states = (
-        console.paint(f"TODO {each.todo} passed", "good")
-        if each.passed
-        else console.paint(f"TODO {each.todo} not yet", "open")
-        for each in verdicts
-    )
+    states = map(_state, verdicts)
     print(console.paint(module.slug.ljust(width), "strong"), *states, sep="  ", flush=True)
+
+
+def _state(verdict: Verdict) -> str:
+    if verdict.passed:
+        return console.paint(f"TODO {verdict.todo} passed", "good")
+    if verdict.id == NOT_CHECKED:
+        return console.paint(f"TODO {verdict.todo} not checked", "faint")
+    return console.paint(f"TODO {verdict.todo} not yet", "open")
 
 
 def show_failure(failed: Verdict, path: Path, more_help: str = "") -> None:

@@ -42,40 +42,12 @@ def _run(args: argparse.Namespace) -> int:
             print("Fix that first: until Python can read the file, no TODO can pass.")
             print(f"To start again, with a backup: agentlab reset {module.number}")
             return 0
-        same = all((each.id, each.line) == (failed.id, failed.line) for each in verdicts)
-        todo = (same and failed.line and _stops_loading(module, failed.line)) or failed.todo
+        todo = failed.todo
         again = _learner.command("hint", module, saved)
     else:
         again = f"agentlab hint {module.number} --todo {todo}"
     _show(module, todo, args.stage, again)
     return 0
-
-
-def _stops_loading(module: "Module", line: int) -> int | None:
-    """A fault in a class's body fails every TODO. Return the TODO that is in that class."""
-    import ast
-    import warnings
-
-    from agentlab.course import backups, starters
-
-    source = backups.read(module.starter)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-    around = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-        and node.lineno <= line <= (node.end_lineno or 0)
-    ]
-    if len(around) != 1 or not isinstance(around[0], ast.ClassDef):
-        return None
-    lines = source.splitlines()[around[0].lineno : around[0].end_lineno]
-    found = (starters.TODO.match(each.decode(errors="replace")) for each in lines)
-    numbers = [int(each[2]) for each in found if each]
-    return numbers[0] if len(numbers) == 1 and numbers[0] in starters.answers(module) else None
 
 
 def _show(module: "Module", todo: int, stage: str | None, again: str) -> None:

@@ -1,14 +1,13 @@
 """A lesson's command line: take questions, and explain whatever stops an answer."""
 
 import argparse
-import re
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agentlab.console import screen
+from agentlab.console import screen, todos
 from agentlab.errors import AgentlabError
 
 
@@ -20,7 +19,8 @@ def run(answer: Callable[[str], Any]) -> None:
     args = parser.parse_intermixed_args()
     screen.prepare(args.wire)
     exit_code = converse(answer, " ".join(args.question))
-    _mention_unreached_todo(Path(sys.argv[0]).resolve())
+    # A question may never reach the missing code, and the starter would then seem finished.
+    _point_at_todo(Path(sys.argv[0]).resolve())
     sys.exit(exit_code)
 
 
@@ -91,24 +91,20 @@ def _show_traceback(fault: Exception) -> None:
     print(screen.safe("".join(lines)), end="", file=sys.stderr)
 
 
-def _point_at_todo(path: Path, todo: str, line: int | None) -> None:
-    source = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    places = [
-        f"{found[1]} at line {number}"
-        for number, text in enumerate(source, start=1)
-        if (found := re.match(r"\s*# (TODO \d+)", text))
-    ]
-    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    screen.say(
-        "todo",
-        f"{todo} is not written yet: {shown.as_posix()}:{line}\n"
-        "Replace that `raise` line with your code."
-        + (f"\nIn this file: {', '.join(places)}." if len(places) > 1 else ""),
-    )
-
-
-def _mention_unreached_todo(path: Path) -> None:
-    """A question may never reach the missing code, and the starter would then seem finished."""
+def _point_at_todo(path: Path, reached: str = "", line: int | None = None) -> None:
+    """Name the first TODO that is left, as a check does, even if the run stopped at a later one."""
     source = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    if found := re.search(r'(?m)^ *raise NotImplementedError\("(TODO \d+)"\)', source):
-        _point_at_todo(path, found[1], source.count("\n", 0, found.start()) + 1)
+    todo, advice = reached, "Replace that `raise` line with your code."
+    first = todos.first_unwritten(path, source)
+    if first and (not reached or reached.startswith("TODO")):
+        todo, line = f"TODO {first.number}", first.line
+        advice = advice if first.raises else "Write your code under that comment."
+    if not todo:
+        return
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    lines = [f"{todo} is not written yet: {shown.as_posix()}:{line}", advice]
+    if reached not in ("", todo):
+        lines.append(f"This run stopped at {reached}, which needs writing too.")
+    if len(places := sorted(todos.comments(source).items())) > 1:
+        lines.append(f"In this file: {', '.join(f'TODO {n} at line {at}' for n, at in places)}.")
+    screen.say("todo", "\n".join(lines))

@@ -7,6 +7,7 @@ from types import ModuleType
 from agentlab.course.hints import (
     brief,
     expect_answer,
+    expect_encoded_once,
     expect_question,
     expect_results,
     text_of,
@@ -22,6 +23,7 @@ __all__ = [
     "call",
     "expect",
     "expect_answer",
+    "expect_encoded_once",
     "expect_question",
     "expect_results",
     "offers_tools",

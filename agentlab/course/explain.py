@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx
 
 from agentlab import extras, pyfile
+from agentlab.console import todos
 from agentlab.course.verdict import NOT_WRITTEN, NotYet
 from agentlab.errors import AgentlabError
 
@@ -70,6 +71,20 @@ def _by_type(raised: BaseException, words: str, in_their_code: bool) -> NotYet:
         return NotYet(hint, f"unusable-{kind}", error=named)
     failure.summary = f"Your code raised {kind}."
     return failure
+
+
+def culprit(raised: BaseException, source: str, line: int) -> int | None:
+    """Return the TODO whose code keeps the file from loading, if it is any TODO's."""
+    lines = source.split("\n")[:line]
+    if not isinstance(raised, SyntaxError):
+        return todos.holding(source, line) if lines[-1][:1].isspace() else None
+    # Python may notice an unfinished block or bracket only in the next TODO, or further on.
+    if opened := re.search(r" on line (\d+)", raised.msg):
+        return todos.holding(source, int(opened[1])) or todos.holding(source, line)
+    if raised.msg.startswith("expected 'except'"):
+        tries = (n for n, text in enumerate(lines, start=1) if text.strip().startswith("try"))
+        line = max(tries, default=line)
+    return todos.holding(source, line)
 
 
 def not_started(raised: BaseException, checkpoint: Path) -> str:

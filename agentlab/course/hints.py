@@ -4,6 +4,7 @@ import json
 import re
 import reprlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from agentlab.course.verdict import NotYet, expect
@@ -73,6 +74,7 @@ def expect_results(request: Json, calls: list[Json], execute: Callable[[str, str
             call=asked,
         )
         result, content = json.loads(execute(name, arguments)), sent[call["id"]]
+        expect_encoded_once(content, asked)
         has_facts = all(fact in content for fact in _facts(result))
         if isinstance(result, dict) and "error" in result:
             expect(
@@ -92,6 +94,19 @@ def expect_results(request: Json, calls: list[Json], execute: Callable[[str, str
                 call=asked,
                 content=brief(content),
             )
+
+
+def expect_encoded_once(content: str, call: str) -> None:
+    """A result is JSON text already. Encoding it again buries it in quotes and backslashes."""
+    with suppress(ValueError, TypeError):
+        expect(
+            not isinstance(json.loads(json.loads(content)), dict | list),
+            "The result of {call} was turned into JSON twice: {content}.\n"
+            "It was JSON text already, so take out one json.dumps.",
+            id="result-encoded-twice",
+            call=call,
+            content=brief(content),
+        )
 
 
 def _facts(value: object) -> Iterator[str]:

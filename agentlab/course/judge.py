@@ -4,15 +4,14 @@ It sets no limit on time or memory, and does not hide your keys: `runner` adds t
 """
 
 import asyncio
+import errno
 import inspect
 import io
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,8 @@ from typing import Any, NoReturn
 from unittest.mock import patch
 
 from agentlab import pyfile, settings
-from agentlab.course import borrowed, endless, explain, starters
+from agentlab.console import todos
+from agentlab.course import borrowed, endless, explain, scratch, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.modules import Module
 from agentlab.course.scripted import ScriptedModel
@@ -53,7 +53,7 @@ def judge(
     """
     module, path = replace(module, root=module.root.resolve()), path.resolve()
     sheet = _Sheet(module, read_answer(path), report)
-    with _scratch_workshop(module), _as_a_script(path):
+    with scratch.workshop(module.root), _as_a_script(path):
         checks = _checks_for(module)
         report(sheet.verdicts)
         if "\0" in sheet.source:
@@ -73,11 +73,7 @@ class _Sheet:
         self, module: Module, source: str, report: Callable[[list[Verdict]], object]
     ) -> None:
         self.source, self._report = source, report
-        comments = {
-            int(found[2]): line
-            for line, text in enumerate(source.split("\n"), start=1)
-            if (found := starters.TODO.match(text))
-        }
+        comments = todos.comments(source)
         self.verdicts = [Verdict(n, "", comments.get(n), PENDING) for n in starters.answers(module)]
 
     def pending(self) -> list[int]:
@@ -108,7 +104,7 @@ class _Attempt:
         self.loaded = self.over = False
 
     def run(self, serve: Serve) -> None:
-        why, line = None, None
+        why, line, culprit = None, None, None
         with ExitStack() as stack:
             self.model.serve = lambda handler: stack.enter_context(serve(handler))
             url = self.model.serve(Service(self.model.name, self._respond))
@@ -121,13 +117,20 @@ class _Attempt:
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
+                if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
                 line = pyfile.line_of(error, self.path)
                 why = explain.error(error, self.check.todo, in_their_code=line is not None)
+                if line and not self.loaded:
+                    culprit = explain.culprit(error, self.sheet.source, line)
         if self.model.problem:  # the cause of whatever went wrong afterwards
             why, line = self.model.problem, None
         if why and self.loaded and _is_left_as_given(self.module, self.check.todo, self.sheet):
             why.id = NOT_WRITTEN
-        self._conclude(why, line)
+        if why and culprit in self.sheet.pending():
+            self._give_up(why, line, culprit)
+        else:
+            self._conclude(why, line, self.check.todo)
 
     def _load(self) -> ModuleType:
         agent = ModuleType("agentlab_file_checked")
@@ -155,19 +158,24 @@ class _Attempt:
 
     def _stop(self, why: NotYet, line: int | None) -> NoReturn:
         """Give every verdict first, so that a guard need not wait for the code to unwind."""
-        self._conclude(why, line)
-        hint = "Not checked, because your code had to be stopped in TODO {todo}."
-        self.sheet.fail_the_rest(NotYet(hint, NOT_CHECKED, todo=self.check.todo))
+        culprit = todos.holding(self.sheet.source, line or 0)
+        self._give_up(why, line, culprit if culprit in self.sheet.pending() else self.check.todo)
         raise _Stopped
 
-    def _conclude(self, why: NotYet | None, line: int | None) -> None:
+    def _give_up(self, why: NotYet, line: int | None, culprit: int) -> None:
+        """One TODO keeps the file from loading or from ending. That is no mistake in the others."""
+        self._conclude(why, line, culprit)
+        hint = "Not checked, because the check could not get past TODO {todo}."
+        self.sheet.fail_the_rest(NotYet(hint, NOT_CHECKED, todo=culprit))
+
+    def _conclude(self, why: NotYet | None, line: int | None, todo: int) -> None:
         if self.over:
             return
         self.over = True
         why, line = self.lookout.found or (why, line)  # however well or badly the rest went
         if why and not why.id:  # then its place in the checkpoint tells it from the others
             why.id = f"checkpoint-line-{pyfile.line_of(why, self.module.checkpoint)}"
-        self.sheet.mark(self.check.todo, why, line)
+        self.sheet.mark(todo, why, line)
 
 
 def _checks_for(module: Module) -> dict[int, Check]:
@@ -197,25 +205,6 @@ class _NoKeyboard(io.StringIO):
             id="waits-for-input",
             advice=explain.MAIN_GUARD,
         )
-
-
-@contextmanager
-def _scratch_workshop(module: Module) -> Iterator[None]:
-    """Work in a folder that passes for the workshop, so that nothing is saved into the real one."""
-    with tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name)
-        (scratch / "modules").mkdir()
-        (scratch / "modules" / "00-setup.md").touch()
-        if (module.root / "data").is_dir():
-            shutil.copytree(module.root / "data", scratch / "data")
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("AGENTLAB_", "GITHUB_"))}
-        kept |= {"AGENTLAB_ENV_FILE": f"{name}/.env", "AGENTLAB_HOME": f"{name}/home"}
-        with (
-            chdir(scratch),
-            patch.dict(os.environ, kept, clear=True),
-            patch.object(tempfile, "tempdir", name),
-        ):
-            yield
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """Have a file judged in a process of its own, which guards against the mistakes in it."""
 
 import json
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from agentlab.course import processes
+from agentlab.course import processes, scratch
 from agentlab.course.modules import Module, shown
 from agentlab.course.verdict import PENDING, NotYet, Verdict, read_answer
 from agentlab.errors import AgentlabError
@@ -23,18 +22,17 @@ def check(
     The process is no sandbox for hostile code. Several threads may call this at once.
     """
     read_answer(path)  # here, the error can name the file as the user did
-    with tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name)
-        results = scratch / "verdicts.jsonl"
+    with scratch.folder() as folder:
+        results = folder / "verdicts.jsonl"
 
         def is_done() -> bool:
             return {each.id == PENDING for each in _latest(results)} == {False}
 
         job = (module.root.resolve(), module.slug, path.resolve(), results, timeout)
         arguments = ["-m", "agentlab.course.child", *map(str, job)]
-        ending = processes.run(arguments, scratch, is_done, timeout, memory_mb)
+        ending = processes.run(arguments, folder, is_done, timeout, memory_mb)
         if not (verdicts := _latest(results)):
-            said = (scratch / processes.ERRORS).read_text("utf-8", "replace").strip()
+            said = (folder / processes.ERRORS).read_text("utf-8", "replace").strip()
             last_words = said.rpartition("\n")[2] or "it was ended"
             cause = last_words if ending == "finished" else f"it ran out of {ending}"
             raise AgentlabError(

@@ -35,5 +35,6 @@ def _contents(module: Module) -> Contents:
     with suppress(OSError):
         for path in (*folder.glob("[!.]*.py"), *folder.glob("[!._]*/[!.]*.py")):
             with suppress(OSError):
-                contents[path.relative_to(folder).as_posix()] = path.read_bytes()
+                if path.is_file():  # reading a named pipe would wait for ever
+                    contents[path.relative_to(folder).as_posix()] = path.read_bytes()
     return contents

@@ -67,7 +67,8 @@ class Verdict:
 
 def first_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
     """One hint at a time: a later TODO often fails only because an earlier one does."""
-    return next((each for each in verdicts if not each.passed), None)
+    failures = (each for each in verdicts if not each.passed)
+    return min(failures, key=lambda each: each.id == NOT_CHECKED, default=None)  # the cause first
 
 
 def read_answer(path: Path) -> str:

@@ -16,6 +16,7 @@ import pytest
 
 from agentlab.course import endless, modules, runner
 from agentlab.course.judge import judge
+from agentlab.course.verdict import first_failure
 from agentlab.errors import AgentlabError
 
 IMPORTS = "import httpx; from agentlab import llm"
@@ -293,3 +294,10 @@ def test_a_broken_checkpoint_is_not_blamed_on_the_learner(module):
 def test_advice_cannot_redraw_the_terminal(module):
     advice = runner.Verdict(1, "raised \x1b[2J", 7).advice(module.starter)
     assert advice == "raised \\x1b[2J\ncode/01-hello/starter/agent.py:7"
+
+
+def test_the_other_todos_are_not_blamed_for_a_file_that_does_not_load(module, either_way):
+    source = module.solution.read_text(encoding="utf-8").replace("return text", "return text)")
+    verdicts = either_way(module, source)
+    assert [each.id for each in verdicts] == ["not-checked", "syntax-error", "not-checked"]
+    assert first_failure(verdicts).todo == 2
