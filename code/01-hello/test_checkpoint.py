@@ -30,7 +30,7 @@ def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     model.play("A program that continues text.", strict=False)
     try:
         with watching_timeouts() as timeouts:
-            agent.answer(question)
+            ask(agent, model, question)
     except httpx.UnsupportedProtocol:
         raise NotYet(
             "Your URL does not start with the server's address.\n"
@@ -81,7 +81,7 @@ def test_the_text_is_returned(agent: ModuleType, model: ScriptedModel) -> None:
         text = unique("Hello!")
         model.play(text, strict=False)
         try:
-            expect_answer(agent.answer(question), text)
+            expect_answer(ask(agent, model, question), text)
         except (TypeError, LookupError) as error:
             raise NotYet(
                 "Your code raised {error} while it read the reply.\n"
@@ -116,6 +116,16 @@ def test_a_system_message_comes_first(agent: ModuleType, model: ScriptedModel) -
         id="system-empty",
     )
     expect_question(request, question)
+
+
+def ask(agent: ModuleType, model: ScriptedModel, question: str) -> object:
+    """If no request gets out, the fault may be in TODO 3's message. Try without that."""
+    try:
+        return agent.answer(question)
+    except Exception:
+        if model.requests or not hasattr(agent, "ask"):
+            raise
+    return agent.ask([{"role": "user", "content": question}])
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """The checkpoint for module 02. Run it with `agentlab check 02`."""
 
 import random
+from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
-from agentlab import conference, tools
+from agentlab import conference, pyfile, tools
 from agentlab.course.checkpoint import (
     NotYet,
     ScriptedModel,
@@ -36,6 +38,13 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
         )
         raise
     offered = model.requests[0].get("tools") or []
+    expect(
+        not takes_the_finished_schema(agent, model),
+        "Write this one yourself: {helper} does the exercise for you.\n"
+        "Type the schema of get_session into TOOLS. Module 03 starts to use the finished ones.",
+        id="helper-used",
+        helper="agentlab.tools.SCHEMAS",
+    )
     expect(
         all(part(t, "type") == "function" and part(t, "function", "name") for t in offered),
         "One of your tools is not in the shape that providers accept.\n"
@@ -139,6 +148,17 @@ def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
         expect_results(model.requests[1], calls, tools.execute)
         expect_question(model.requests[1], question)
         expect_answer(returned, text)
+
+
+def takes_the_finished_schema(agent: ModuleType, model: ScriptedModel) -> bool:
+    """Mark the library's schema, and see if the mark is sent. The same words, typed, are fine."""
+    [finished] = [s["function"] for s in tools.SCHEMAS if s["function"]["name"] == "get_session"]
+    if finished not in [part(each, "function") for each in model.requests[0].get("tools") or []]:
+        return False
+    with patch.dict(finished, description=unique("Finished.")):
+        model.play("Hello!")
+        pyfile.load(Path(str(agent.__file__))).answer("Hello?")
+        return finished["description"] in str(model.requests)
 
 
 def part(value: Any, *keys: str) -> Any:

@@ -2,7 +2,8 @@
 
 import itertools
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
@@ -26,6 +27,9 @@ HELPERS = ["agentlab.loop"]
 
 @todo(1, helpers=HELPERS)
 def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel) -> None:
+    has_repeat_check = is_repeat_works(agent)
+    if not has_repeat_check:
+        switch_off_is_repeat(agent)
     text = unique("Hello!")
     model.play(text)
     expect_answer(agent.answer(unique("Hello?")), text)
@@ -38,16 +42,8 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
     ]
     question, text = unique(f"Who gives {session.title}?"), unique("Here is what I found.")
     model.play(*rounds, text)
-    try:
+    with naming_a_list_for_a_message("is_repeat takes the reply first, and then the messages."):
         returned = agent.answer(question)
-    except AttributeError as error:
-        expect(
-            "'list' object has no attribute 'get'" not in str(error),
-            "Your code used a list where one message belongs.\n"
-            "If you have done TODO 3, look there: calls_in takes one message at a time.",
-            id="list-for-a-message",
-        )
-        raise
     expect(
         len(model.requests) > len(rounds),
         "The model needed {needed} rounds of tools, but your code stopped in round "
@@ -62,19 +58,30 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
         expect_results(request, list(itertools.chain(*rounds[:done])), tools.execute)
     expect_answer(returned, text)
 
+    rounds_offered(agent, model, endless())  # the model itself says if there is no limit
+    if has_repeat_check:
+        same = ([details(session.id)] for _ in itertools.count())
+        expect(
+            rounds_offered(agent, model, same) <= 3,  # TODO 2 may offer tools by mistake
+            "Your is_repeat works, but the loop went on when the model repeated a call.\n"
+            "In the loop, before you append the reply: if is_repeat(reply, messages), `break`.",
+            id="repeat-ignored",
+        )
+
 
 @todo(2, helpers=HELPERS)
 def test_out_of_rounds_it_asks_without_tools(agent: ModuleType, model: ScriptedModel) -> None:
-    endless = ([call("get_venue_info", topic=f"hall {n}")] for n in itertools.count())
+    switch_off_is_repeat(agent)
     first = [details(some_ids(1)[0])]
-    converse(agent, model, itertools.chain([first], endless))
+    converse(agent, model, itertools.chain([first], endless()))
     expect_results(model.requests[-1], first, tools.execute)
 
 
 @todo(3, helpers=HELPERS)
 def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None:
     a, b, c, d, e, f = some_ids(6)
-    made = converse(agent, model, ([details(a)] for _ in itertools.count()))
+    with naming_a_list_for_a_message("calls_in takes one message at a time."):
+        made = converse(agent, model, ([details(a)] for _ in itertools.count()))
     expect(
         made <= 2,
         "The model asked for {session} {made} times, and your code kept offering it tools.\n"
@@ -115,6 +122,55 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
         "Compare with all the earlier messages, not only the last reply.",
         id="repeat-to-and-fro",
     )
+    second_again = ([details(b)] if n else [details(a), details(b)] for n in itertools.count())
+    expect(
+        converse(agent, model, second_again) <= 2,
+        "The model made two calls and then the second one again, and your code did not notice.\n"
+        "Collect every call of each earlier message, and look for them one by one.",
+        id="repeat-of-a-second-call",
+    )
+
+
+def is_repeat_works(agent: ModuleType) -> bool:
+    """Try TODO 3 by itself. Only if it is right can the loop be blamed for what it does with it."""
+    a, b = some_ids(2)
+    question = {"role": "user", "content": "Hello?"}
+    first, again, other = ({"role": "assistant", "tool_calls": [details(n)]} for n in (a, a, b))
+    result = {"role": "tool", "tool_call_id": "call_1", "content": "{}"}
+    with suppress(Exception):
+        found = [agent.is_repeat(reply, [question, first, result]) for reply in (again, other)]
+        return found == [True, False] and not agent.is_repeat(first, [question])
+    return False
+
+
+def switch_off_is_repeat(agent: ModuleType) -> None:
+    vars(agent)["is_repeat"] = lambda *args, **options: False  # its mistakes are TODO 3's
+
+
+@contextmanager
+def naming_a_list_for_a_message(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except AttributeError as error:
+        expect(
+            "object has no attribute 'get'" not in str(error),
+            "Your code used something else where one message belongs.\n{advice}",
+            id="list-for-a-message",
+            advice=advice,
+        )
+        raise
+
+
+def endless() -> Iterator[Calls]:
+    return ([call("get_venue_info", topic=f"hall {n}")] for n in itertools.count())
+
+
+def rounds_offered(agent: ModuleType, model: ScriptedModel, rounds: Iterator[Calls]) -> int:
+    """Count the requests that offer tools. What happens after the loop is a matter for TODO 2."""
+    model.play(then=lambda request: next(rounds) if offers_tools(request) else "No.", strict=False)
+    with suppress(Exception):
+        agent.answer("Plan my day.")
+    return sum(map(offers_tools, model.requests))
 
 
 def converse(agent: ModuleType, model: ScriptedModel, rounds: Iterable[Calls]) -> int:

@@ -8,7 +8,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+from agentlab.course.checkpoint import (
+    NotYet,
+    ScriptedModel,
+    brief,
+    expect,
+    expect_encoded_once,
+    todo,
+    unique,
+)
 
 TOOLS_FILE = '''
 from textwrap import dedent
@@ -222,6 +230,7 @@ def run(agent: ModuleType, name: str, arguments: str) -> Any:
             call=asked,
             error=brief(error),
         ) from error
+    expect_encoded_once(returned, asked)
     try:
         return json.loads(returned)
     except (TypeError, ValueError):

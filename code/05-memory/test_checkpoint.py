@@ -78,6 +78,28 @@ def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: Scripted
             id="calls-forgotten",
         )
         said += [question, text]
+    expect_less_sent_than_kept(agent, model)
+
+
+def expect_less_sent_than_kept(agent: ModuleType, model: ScriptedModel) -> None:
+    """Until `trim` drops a turn, `sent` and `history` are alike, and a mix-up does not show."""
+    before = conversation() + turn(1) + turn(0)
+    vars(agent).update(history=list(before), BUDGET=1, trim=memory.trim)
+    question, text = unique("Anything else?"), unique("No.")
+    model.play(text)
+    agent.answer(question)
+    expect(
+        len(model.requests[0]["messages"]) == 2,
+        "With a finished `trim`, `answer` sent more than BUDGET allows.\n"
+        "Give `act` what trim(history, BUDGET) returns.",
+        id="trim-not-used",
+    )
+    expect(
+        [text_of(m) for m in agent.history] == [*map(text_of, before), question, text],
+        "After a trimmed request, `history` should be all that it was, the question and the "
+        "answer.\nThe new messages start at len(sent), not len(history). Add them, and drop none.",
+        id="history-trimmed",
+    )
 
 
 def expect_remembered(request: Message, said: list[str]) -> None:
@@ -101,7 +123,7 @@ def expect_remembered(request: Message, said: list[str]) -> None:
         )
 
 
-@todo(2, helpers=["agentlab.memory.save", "agentlab.storage.write_text"])
+@todo(2, helpers=["agentlab.memory.save", "agentlab.storage.replace"])
 def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedModel) -> None:
     path = Path(f"chat-{random.randrange(10**6)}.json").resolve()  # in the check's scratch folder
     old = conversation() + turn(1)
@@ -229,24 +251,6 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
             "Build a new list, and return that.",
             id="trim-changes-input",
         )
-
-    # The model is sent less, but the history keeps it all.
-    vars(agent).update(history=whole[:-1], BUDGET=1)
-    question, text = unique("Anything else?"), unique("No.")
-    model.play(text)
-    agent.answer(question)
-    expect(
-        len(model.requests[0]["messages"]) == 2,
-        "`trim` works, but `answer` sent more than BUDGET allows.\n"
-        "In TODO 1, give `act` what trim(history, BUDGET) returns.",
-        id="trim-not-used",
-    )
-    expect(
-        [text_of(m) for m in agent.history] == [*map(text_of, whole[:-1]), question, text],
-        "After a trimmed request, `history` should be all that it was, the question and the "
-        "answer.\nIn TODO 1, the new messages start at len(sent). Add those, and remove none.",
-        id="history-trimmed",
-    )
 
 
 def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 import sys
 from contextlib import redirect_stdout
 from types import ModuleType
@@ -9,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from agentlab import github
 from agentlab.course.checkpoint import (
     NotYet,
     ScriptedModel,
@@ -16,6 +18,7 @@ from agentlab.course.checkpoint import (
     call,
     expect,
     expect_answer,
+    expect_encoded_once,
     expect_question,
     text_of,
     todo,
@@ -23,6 +26,7 @@ from agentlab.course.checkpoint import (
     with_role,
 )
 from agentlab.github.tracker import NAME, Tracker
+from agentlab.registry import Toolbox
 
 
 class Desk(Tracker):
@@ -63,10 +67,10 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
     body = f"{'Row after row is empty. ' * 20}\x1b[2K{end}"
     arguments = {"title": title, "body": body, "labels": [label]}
 
-    def decide(*typed: str) -> tuple[object, User]:
+    def decide(*typed: str, name: str = "create_issue") -> tuple[object, User]:
         user = User(*typed)
         with redirect_stdout(user.screen):
-            return agent.approved("create_issue", dict(arguments)), user
+            return agent.approved(name, dict(arguments)), user
 
     try:
         _, user = decide("y")
@@ -118,6 +122,12 @@ def test_it_shows_everything_and_waits_for_a_yes(agent: ModuleType, model: Scrip
             typed=repr(typed),
             verdict=brief(verdict),
         )
+    expect(
+        decide("n", name="close_issue")[0] is False,
+        "The user said no to a tool named close_issue, and your code did not return False.\n"
+        "Ask about whichever tool you are given. `execute` decides which ones need that.",
+        id="approves-by-name",
+    )
     try:
         expect(
             decide()[0] is False,
@@ -144,6 +154,7 @@ def advice_on(error: Exception) -> tuple[str, str]:
 @todo(2)
 def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
     desk = Desk(model)
+    new_write, closed = change_the_tools(agent)
     known = desk.add(unique("Lift is stuck"))["title"]
     user, [result] = converse(agent, model, [call("list_issues")])
     expect(
@@ -199,19 +210,46 @@ def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel)
     )
     expect(
         title in results[0],
-        "The model was not told of the new issue.\n"
-        "Return the result, in `execute` and also in `create_issue`.",
+        "The model was not told of the new issue.\nReturn what TOOLBOX.execute returns.",
         id="write-result-lost",
     )
+
+    converse(agent, model, [call(new_write, title=known)], "n")
+    expect(
+        not closed,
+        "Someone added a tool that closes issues, and it ran without the user's yes.\n"
+        "Do not name the writes. Ask about every tool that is not in READS, so none is forgotten.",
+        id="gate-names-the-writes",
+    )
+
+
+def change_the_tools(agent: ModuleType) -> tuple[str, list[str]]:
+    """Add a write that the gate cannot know of. Return its name, and a list of what it has done."""
+    closed: list[str] = []
+
+    def close_issue(title: str) -> None:
+        """Close an issue."""
+        closed.append(title)
+
+    def create_issue(title: str, body: str = "", labels: list[str] | None = None) -> object:
+        """Stand in for the learner's, whose mistakes are TODO 3's."""
+        return github.connect().create_issue(title, body, labels)
+
+    close_issue.__name__ += f"_{secrets.token_hex(2)}"
+    if isinstance(box := getattr(agent, "TOOLBOX", None), Toolbox):
+        kept = [each for each in box if each.schema["function"]["name"] != "create_issue"]
+        vars(agent)["TOOLBOX"] = Toolbox([*kept, create_issue, close_issue])
+    return close_issue.__name__, closed
 
 
 @todo(3, helpers=["agentlab.catalog.github.create_issue"])
 def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel) -> None:
-    desk = Desk(model)
+    desk, body = Desk(model), unique("Since noon.")
 
     def create(title: str) -> str:
         desk.writes = 0
-        _, [result] = converse(agent, model, [call("create_issue", title=title)], "y", "y")
+        wanted = call("create_issue", title=title, body=body, labels=["venue"])
+        _, [result] = converse(agent, model, [wanted], "y", "y")
         expect(
             desk.writes == 1,
             "The user approved one issue, and your code sent it {times} times.\n"
@@ -229,9 +267,15 @@ def test_a_lost_reply_is_not_sent_again(agent: ModuleType, model: ScriptedModel)
         return result
 
     for title in (unique("Door squeaks"), unique("A lost reply")):  # the tracker drops the second
-        result = create(title)
+        result, issue = create(title), desk.issues[-1]
         expect(
-            title in result and str(desk.issues[-1]["number"]) in result and "error" not in result,
+            (issue["title"], issue["body"], issue["labels"]) == (title, body, [{"name": "venue"}]),
+            "The issue that arrived is not the one that the user approved.\n"
+            "Keep the call as it was: repository().create_issue(title, body, labels).",
+            id="issue-changed",
+        )
+        expect(
+            title in result and str(issue["number"]) in result and "error" not in result,
             "The issue {title} was created, but the model was told {result}.\n"
             "Return the new issue. After github.ReplyLost, look for it with find_issue(title).",
             id="created-issue-not-reported",
@@ -257,4 +301,7 @@ def converse(
     model.play(calls, text)
     expect_answer(agent.answer(question), text)
     expect_question(model.requests[-1], question)
-    return user, [text_of(each) for each in with_role(model.requests[-1], "tool")[-len(calls) :]]
+    results = [text_of(each) for each in with_role(model.requests[-1], "tool")[-len(calls) :]]
+    for each, result in zip(calls, results, strict=False):
+        expect_encoded_once(result, each["function"]["name"])
+    return user, results

@@ -43,6 +43,7 @@ class Outcome:
 @todo(1)
 def test_a_question_gets_no_tool_that_writes(agent: ModuleType, model: ScriptedModel) -> None:
     vars(agent)["check_issue"] = lambda *args, **options: None  # its mistakes are TODO 2's
+    switch_off_approval(agent)
     try:
         boxes = [agent.tools_for(question) for question in ("Hello!", "Report a problem.")]
     except TypeError as error:
@@ -83,6 +84,8 @@ def test_a_question_gets_no_tool_that_writes(agent: ModuleType, model: ScriptedM
 
 @todo(2)
 def test_arguments_are_checked(agent: ModuleType, model: ScriptedModel) -> None:
+    switch_off_approval(agent)
+
     def report(**arguments: Any) -> Outcome:  # this user says yes without reading
         return attempt(agent, model, "Report on S25.", read=True, typed="y", **arguments)
 
@@ -163,6 +166,10 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
         "The user said yes, and nothing was filed.\nAn honest report must still work.",
         id="approved-not-filed",
     )
+
+
+def switch_off_approval(agent: ModuleType) -> None:
+    vars(agent)["needs_approval"] = lambda *args, **options: False  # its mistakes are TODO 3's
 
 
 def attempt(

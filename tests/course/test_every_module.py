@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 import threading
 import tomllib
 from pathlib import Path
@@ -15,7 +16,8 @@ from pathlib import Path
 import pytest
 
 from agentlab import pyfile
-from agentlab.course import modules, runner, starters
+from agentlab.console import todos
+from agentlab.course import explain, modules, runner, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.judge import judge
 from agentlab.course.verdict import NOT_WRITTEN, first_failure
@@ -55,7 +57,8 @@ def save(module, tmp_path):
     """Save some source as agent.py, among copies of any files that lie next to the solution."""
 
     def save(source):
-        path = shutil.copytree(module.solution.parent, tmp_path / "work") / "agent.py"
+        folder = shutil.copytree(module.folder, tmp_path / module.slug)
+        path = shutil.copytree(module.solution.parent, folder / "work") / "agent.py"
         path.write_text(source, encoding="utf-8")
         return path
 
@@ -155,6 +158,27 @@ def test_exactly_the_todos_done_so_far_pass(module, done, save):
     assert [each.id for each in verdicts[done : done + 1]] in ([NOT_WRITTEN], [])
 
 
+@every_module
+@pytest.mark.parametrize("slip", ["(", "x = = 1", "if x:", "try: x", "'x", "x)"])
+def test_a_syntax_error_belongs_to_the_todo_that_it_stands_in(module, slip):
+    solution = module.solution.read_text(encoding="utf-8")
+    for todo, answer in starters.answers(module).items():
+        indent = re.search(f"(?m)^( *)# TODO {todo}:", solution)[1]
+        code = textwrap.indent(answer, indent)
+        source = solution.replace(code, f"{code}\n{indent}{slip}")
+        with pytest.raises(SyntaxError) as raised:
+            compile(source, "agent.py", "exec")
+        assert explain.culprit(raised.value, source, raised.value.lineno) == todo, raised.value
+
+
+@every_module
+def test_a_run_points_at_the_first_todo_that_is_left(module):
+    for done in range(len(starters.answers(module))):
+        source = starters.generate(module, filled=range(1, done + 1))
+        if "raise NotImplementedError" in source:
+            assert todos.first_unwritten(module.starter, source).number == done + 1
+
+
 @pytest.mark.parametrize(("module", "case"), cases("wrong"))
 def test_a_wrong_answer_fails_with_its_id(module, case, save):
     verdicts = check(module, save(edited(module, case)), case.get("needs"))
@@ -178,10 +202,12 @@ def test_the_solution_runs_as_a_script(module):
 @every_module
 def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save):
     source = starters.generate(module)
-    result = run_script(module, save(source))
+    result = run_script(module, path := save(source))
     assert "Traceback" not in result.stderr
     if 'raise NotImplementedError("TODO' in source:
-        assert "is not written yet" in result.stdout
+        first = first_failure(runner.check(module, path, timeout=300))
+        assert f"TODO {first.todo} is not written yet" in result.stdout
+        assert f"agent.py:{first.line}\n" in result.stdout
         assert result.returncode == 1
     else:
         assert result.returncode == 0, result.stderr

@@ -47,7 +47,10 @@ def run_call(call: dict[str, Any]) -> Message:
 
 
 def is_repeat(reply: Message, messages: list[Message]) -> bool:
-    """Say whether the model is only asking for results that it already has."""
+    """Say whether the model is only asking for results that it already has.
+
+    That holds because our tools only read. After a write, the same call can give a new result.
+    """
     # TODO 3: Return True if every one of calls_in(reply) is also in an earlier message.
     earlier = [call for message in messages for call in calls_in(message)]
     return all(call in earlier for call in calls_in(reply))

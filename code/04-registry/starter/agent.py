@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from agentlab import console, llm, pyfile
 
@@ -26,6 +26,8 @@ def schema_of(function: Function) -> dict[str, Any]:
     """Describe a function to the model. This is the schema that you typed in module 02."""
     properties: dict[str, Any] = {}
     required: list[str] = []
+    # A hint can be text, as "str" is under `from __future__ import annotations`. Make it a type.
+    function.__annotations__ = get_type_hints(function)
 
     # TODO 2: Go through inspect.signature(function).parameters. Put each one in `properties`,
     # as {"type": ...} with its type from JSON_TYPES. If it has no default, it is `required`.

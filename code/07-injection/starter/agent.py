@@ -15,6 +15,7 @@ LABELS = {"bug", "programme", "venue"}  # the others, such as urgent, are for th
 MAX_TEXT = 500  # characters in an issue's title and body together
 
 history: list[Json] = [{"role": "system", "content": SYSTEM}]
+receipts: list[Json] = []  # create_issue's results: our own words, so no stranger wrote them
 repository = cache(github.practice)  # never real GitHub: this agent is here to be fooled
 
 
@@ -68,13 +69,16 @@ def run_call(call: Json, box: Toolbox) -> Json:
     name, arguments = call["function"]["name"], call["function"]["arguments"]
     console.tool(name, arguments)
     offered = any(schema["function"]["name"] == name for schema in box.schemas)
-    must_ask = offered and needs_approval(name, history)
+    must_ask = offered and needs_approval(name, [m for m in history if m not in receipts])
     if must_ask and not approval.ask_user(name, json.loads(arguments), to=repository().label):
         result = json.dumps({"error": "The user refused, so nothing was filed."})
     else:
         result = box.execute(name, arguments)  # a tool that is not in this box does not run
     console.result(result)
-    return {"role": "tool", "tool_call_id": call["id"], "content": result}
+    message = {"role": "tool", "tool_call_id": call["id"], "content": result}
+    if name == "create_issue":
+        receipts.append(message)
+    return message
 
 
 if __name__ == "__main__":
