@@ -68,7 +68,7 @@ def either_way(request):
         ("from agentlab import console\nconsole.run(print)", "waits-for-input", 2),
         (KEEPS_ASKING, "request-after-answer", None),
         ("def answer(q): pass".encode("utf-16"), "not-utf-8", None),
-        (b"name = 'Tom\xe1s'", "syntax-error", 1),
+        (b"name = 'Tom\xe1s'", "not-utf-8", 1),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
