@@ -133,7 +133,7 @@ ask_any_new_question()
 running = visit.running()
 try:
     providers = Request(visit.port, "providers").get()["providers"]
-    chosen = st.session_state.get("provider")
+    chosen = st.session_state.get("provider", "")
     status = visit.status(chosen if chosen in providers else providers[0])
     state, detail = status.now()
     with st.sidebar:
