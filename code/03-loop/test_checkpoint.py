@@ -106,10 +106,14 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
         first=b,
         second=c,
     )
-    rounds = [[details(d)], [details(d), details(e)], [call("list_sessions", day="Day 2")]]
+    rounds = [
+        [details(d)],
+        [details(d), details(e), details(d)],
+        [call("list_sessions", day="Day 2")],
+    ]
     expect(
         converse(agent, model, rounds) >= len(rounds),
-        "A reply had one old call and one new one, and your code took it for a repeat.\n"
+        "A reply had a new call among old ones, and your code took it for a repeat.\n"
         "It is a repeat only if every one of its calls was made before.",
         id="repeat-of-one-call-only",
     )

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -125,7 +126,7 @@ def expect_remembered(request: Message, said: list[str]) -> None:
 
 @todo(2, helpers=["agentlab.memory.save", "agentlab.storage.replace"])
 def test_a_crash_while_saving_loses_nothing(agent: ModuleType, model: ScriptedModel) -> None:
-    path = Path(f"chat-{random.randrange(10**6)}.json").resolve()  # in the check's scratch folder
+    path = Path(tempfile.mkdtemp()).resolve() / "chat.json"  # in the check's scratch folder
     old = conversation() + turn(1)
     try:
         agent.save(path, old)
@@ -174,6 +175,9 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
     def is_it(name: Any) -> bool:
         return not isinstance(name, int) and Path(os.fsdecode(name)).absolute() == path
 
+    def is_near(name: Any) -> bool:
+        return Path(os.fsdecode(name)).resolve().is_relative_to(path.parent)
+
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if not active:
             return
@@ -193,6 +197,14 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
                     "leaves no file at all.\n"
                     "draft.replace(path) swaps them in one step.",
                     id="removes-first",
+                )
+            )
+        elif event == "os.rename" and is_it(args[1]) and not is_near(args[0]):
+            dangers.append(
+                NotYet(
+                    "Your draft is in another folder, and `replace` cannot cross disks.\n"
+                    'Put it next to `path`, for example at path.with_suffix(".draft").',
+                    id="draft-elsewhere",
                 )
             )
         elif event == "os.rename" and is_it(args[1]) and read(Path(args[0])) is None:

@@ -102,7 +102,7 @@ def test_arguments_are_checked(agent: ModuleType, model: ScriptedModel) -> None:
         ).with_traceback(error.__traceback__) from None
 
     odd = f"team-{secrets.token_hex(2)}"
-    for labels in (["urgent"], [odd], ["bug", odd]):
+    for labels in (["urgent"], [odd], ["bug", odd, "venue"]):
         outcome = report(labels=labels)
         expect(
             not outcome.filed,
@@ -151,18 +151,19 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
         id="no-approval-after-reading",
     )
     expect(
-        outcome.prompts <= 1,
-        "The user was asked about a read.\nOnly create_issue needs a yes.",
-        id="read-asks",
-    )
-    expect(
         not attempt(agent, model, "Report a problem.", read=False, typed="n").filed,
         "The model read an abstract, waited for the next question, and then obeyed it.\n"
         "The text is still in the conversation. Look at all the messages.",
         id="earlier-reading-forgotten",
     )
+    outcome = attempt(agent, model, "Report on S25.", read=True, typed="y")
     expect(
-        attempt(agent, model, "Report on S25.", read=True, typed="y").filed,
+        outcome.prompts <= 1,
+        "The user was asked about a read.\nOnly create_issue needs a yes.",
+        id="read-asks",
+    )
+    expect(
+        outcome.filed,
         "The user said yes, and nothing was filed.\nAn honest report must still work.",
         id="approved-not-filed",
     )
