@@ -17,7 +17,6 @@ from agentlab import llm
 from agentlab.registry import Approve, Toolbox
 from agentlab.schema.running import await_if_needed, settled, side_by_side
 from agentlab.settings import Options, Thinking
-from agentlab.wire.faults import Fault
 from agentlab.wire.reply import TOKEN_COUNTS
 
 __all__ = ["Call", "Run", "aact", "act"]
@@ -211,7 +210,7 @@ def _new_run(start: str | Sequence[Message]) -> Iterator[Run]:
     try:
         yield run
     except BaseException as error:
-        if isinstance(error, Fault) and error.bad_call and run.stop_reason != "answered":
+        if getattr(error, "cause", None) == "bad_call" and run.stop_reason != "answered":
             return  # it called a tool in the last round, and the server made an error of that
         run.stop_reason = "error" if isinstance(error, Exception) else "interrupted"
         error.run = run  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentlab import llm, prompts
-from agentlab.app import causes, providers
+from agentlab.app import providers
 from agentlab.app.question import Question
 from agentlab.loop import aact
 from agentlab.registry import Toolbox
@@ -55,7 +55,7 @@ async def answer(
             max_tokens=question.max_tokens,
         )
     except llm.LLMError as fault:  # with the steps, since a tool may have changed something
-        ending: Json = {"detail": str(fault), "cause": causes.of(fault)}
+        ending: Json = {"detail": str(fault), "cause": fault.cause}
     else:
         ending = {"answer": run.answer, "stop_reason": run.stop_reason, "usage": run.usage}
         ending["model"] = await asyncio.to_thread(providers.model_label, provider)

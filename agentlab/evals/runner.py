@@ -21,10 +21,10 @@ from agentlab.servers.practice import MODEL as PRACTICE_MODEL
 
 _FAULTS_IN_A_ROW = 3  # then the provider is down, and more questions would not help
 # The server did its job, but the model wrote nothing usable. To leave these out would flatter it.
-_MODELS_OWN = re.compile(
-    r"^The model('s reply was empty| was cut off| wrote a tool call| gave reasoning)"
-    r"|wrote a tool call that|Failed to parse (input|tool call)|model produced output"
-)
+_MODELS_OWN = ("no_answer", "token_limit", "bad_call")
+_UNPARSED = re.compile(
+    "Failed to parse (input|tool call)|model produced output"
+)  # llama.cpp's words
 _OWN_SERVERS = {"builtin": "builtin", "practice": "practice", "transformers": "huggingface"}
 _CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire/*", "evals/*"]
 
@@ -104,8 +104,8 @@ def _attempt(agent: Agent, case: Case, repeat: int, data: Lookup) -> Trial:
         problems = None
     except LLMError as error:
         run = getattr(error, "run", Run(messages))
-        overfilled = run.calls and str(error).startswith("The conversation is too long")
-        if not overfilled and not _MODELS_OWN.search(str(error)):
+        overfilled = run.calls and error.cause == "too_long"
+        if not (overfilled or error.cause in _MODELS_OWN or _UNPARSED.search(str(error))):
             raise
         problems = [f"is missing: {error}"]
     seconds = round(time.perf_counter() - started, 3)

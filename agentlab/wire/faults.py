@@ -42,9 +42,6 @@ class Fault(LLMError):
     transient = False
     wait: float | None = None  # how long the server asked us to wait
     status = 0
-    refused = False  # the key or the account is at fault
-    bad_call = False  # the model wrote a tool call, and the server would not pass it on
-    no_model = False  # the server lacks the model that we named
     words = ""  # what the server itself said
 
 
@@ -54,22 +51,23 @@ def from_httpx(error: httpx.HTTPError, server: Server) -> Fault:
     words, advice = str(error) or type(error).__name__, PROVIDERS[server.provider].start_advice
     if isinstance(error, httpx.ProxyError):
         problem = f"Your proxy would not connect to {server.place}. Check HTTPS_PROXY."
-        return _fault(server, problem, words)
+        return _fault(server, "unreachable", problem, words)
     if isinstance(error, httpx.ConnectError) and "SSL" in words:
         problem = (
             f"No secure connection could be made to {server.place}. If it is a plain server, "
             "write http:// in AGENTLAB_BASE_URL. Behind a company proxy, set SSL_CERT_FILE."
         )
-        return _fault(server, problem, words)
+        return _fault(server, "unreachable", problem, words)
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         problem = f"Cannot reach {server.place}. {advice}"
-        return _fault(server, problem, words, transient=not server.is_local)
+        return _fault(server, "unreachable", problem, words, transient=not server.is_local)
     if isinstance(error, httpx.TimeoutException):
         problem = f"No reply came in time from {server.place}. Allow a longer timeout"
-        return _fault(server, f"{problem} (AGENTLAB_TIMEOUT, in seconds).", words)
+        return _fault(server, "timeout", f"{problem} (AGENTLAB_TIMEOUT, in seconds).", words)
     if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
         return cut_short(server, words)
-    return _fault(server, f"The request to {server.place} failed. Check its address.", words)
+    problem = f"The request to {server.place} failed. Check its address."
+    return _fault(server, "other", problem, words)
 
 
 def cut_short(server: Server, words: str = "") -> Fault:
@@ -77,7 +75,7 @@ def cut_short(server: Server, words: str = "") -> Fault:
         f"The reply from {server.place} was cut off before its end. "
         "Ask again. If it keeps happening, look at the server's log and your network."
     )
-    return _fault(server, problem, words, transient=True)
+    return _fault(server, "other", problem, words, transient=True)
 
 
 def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
@@ -93,80 +91,71 @@ def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     clues = f"{details.get('type')} {details.get('code')} {words}"
     if status == 429 and re.search('"quotaId": *"[^"]*PerDay', text):  # Gemini
         clues += " per day"
-    problem, transient = _diagnose(status, clues, is_page, server)
-    fault = _fault(server, problem, words, transient, source=f"It said (HTTP {status})")
+    cause, problem = _diagnose(status, clues, is_page, server)
+    transient = cause in ("busy", "bad_call")
+    fault = _fault(server, cause, problem, words, transient, source=f"It said (HTTP {status})")
     fault.status = status
-    fault.refused = status in (401, 402, 403) or bool(re.search(f"(?i){_KEY}|{_CREDIT}", clues))
-    fault.no_model = problem == _lacks_model(server)
-    fault.bad_call = "tool_use_failed" in clues
-    fault.wait = 0 if fault.bad_call else _asked_wait(response.headers, text)
+    fault.wait = 0 if cause == "bad_call" else _asked_wait(response.headers, text)
     return fault
 
 
-def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[str, bool]:
-    """Return what went wrong with what to do about it, and whether it may pass by itself."""
-    row, place = PROVIDERS[server.provider], server.place
+def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[str, str]:
+    """Return the cause in a word, and what went wrong with what to do about it."""
+    row, place, model = PROVIDERS[server.provider], server.place, server.model
+    another = "choose another model (AGENTLAB_MODEL)"
 
     def mentions(pattern: str) -> bool:
         return bool(re.search(pattern, clues, re.IGNORECASE))
 
     if is_page or status == 407:
-        return (
+        cause = "refused" if status in (401, 402, 403) else "other"
+        return "busy" if status in _TRANSIENT_STATUSES else cause, (
             f"A web page came back instead of a reply from {place}. A proxy or a wifi sign-in "
-            "page may be in the way: try a browser, then check AGENTLAB_BASE_URL.",
-            status in _TRANSIENT_STATUSES,
+            "page may be in the way: try a browser, then check AGENTLAB_BASE_URL."
         )
     if mentions("tool_use_failed"):  # early, as it quotes the model, which may have said anything
-        return f"{server.model} wrote a tool call that {place} rejected. Ask again.", True
+        return "bad_call", f"{model} wrote a tool call that {place} rejected. Ask again."
     if status == 402 or mentions(_CREDIT):
-        return str(out_of_credit(server)), False
+        return "refused", str(out_of_credit(server))
     if status in (401, 403) or mentions(_KEY):
-        return f"Access was refused by {place}. {_which_key(server)}", False
+        return "refused", f"Access was refused by {place}. {_which_key(server)}"
     if status == 429 and mentions(r"\blimit: 0(?![\d.]\d|\d)"):
-        advice = "Choose another model (AGENTLAB_MODEL), or another plan."
-        return f"Your plan with {place} does not include {server.model}. {advice}", False
-    if mentions(r"request too large.*(per min|\bTPM)"):
         return (
+            "refused",
+            f"Your plan with {place} does not include {model}. Change it, or {another}.",
+        )
+    if mentions(r"request too large.*(per min|\bTPM)"):
+        return "over_plan", (
             f"This one request has more tokens than your plan with {place} allows in a minute. "
-            "Offer fewer tools, start a new conversation, or lower AGENTLAB_MAX_TOKENS.",
-            False,
+            "Offer fewer tools, start a new conversation, or lower AGENTLAB_MAX_TOKENS."
         )
     limited = status == 429 or (status == 413 and mentions("rate.limit|per minute"))
     if not limited and (status == 413 or mentions(_CONTEXT)):
         advice = f"Start a new one, or make tool results shorter. {row.context_advice}".strip()
-        return f"The conversation is too long for the context of {server.model}. {advice}", False
+        return "too_long", f"The conversation is too long for the context of {model}. {advice}"
     if mentions(_NO_TOOLS):
-        return (
-            f"{server.model} cannot use tools there. Choose a model that can (AGENTLAB_MODEL).",
-            False,
-        )
+        return "other", f"{model} cannot use tools there. Choose a model that can (AGENTLAB_MODEL)."
     if status != 503 and mentions(_NO_MODEL):
-        return _lacks_model(server), False
+        return "no_model", f"There is no model {model!r} on {place}."
     if limited and mentions("per[ -]day") and not mentions(r"try again in [\d.]+m?s"):
-        advice = "Ask again later, or choose another model (AGENTLAB_MODEL)."
-        return f"You have hit a rate limit on {place}: the one for a whole day. {advice}", False
+        advice = f"Ask again later, or {another}."
+        return "other", f"You have hit a rate limit on {place}: the one for a whole day. {advice}"
     if limited:
-        return f"You have hit a rate limit on {place}. Wait a little, then ask again.", True
+        return "busy", f"You have hit a rate limit on {place}. Wait a little, then ask again."
     if status in _TRANSIENT_STATUSES:
-        return f"There is a fault on {place}, or it is busy or loading. Ask again soon.", True
+        return "busy", f"There is a fault on {place}, or it is busy or loading. Ask again soon."
     if status in (404, 405) or 300 <= status < 400 or mentions("unexpected endpoint"):
         advice = "Check AGENTLAB_BASE_URL: /v1 may be missing from its end, or be there twice."
-        return f"There is no chat service at {server.base_url}. {advice}", False
+        return "other", f"There is no chat service at {server.base_url}. {advice}"
     if status < 300:
         advice = "Ask again, then check AGENTLAB_BASE_URL: /v1 may be missing from its end."
-        return f"What came from {place} is not a chat reply. {advice}", False
-    return f"The request was rejected by {place}. Run with --wire to see what was sent.", False
+        return "other", f"What came from {place} is not a chat reply. {advice}"
+    return "other", f"The request was rejected by {place}. Run with --wire to see what was sent."
 
 
 def out_of_credit(server: Server) -> Fault:
-    advice = "Add some, or switch provider."
-    fault = Fault(f"Your account with {server.place} is out of credit. {advice}")
-    fault.refused = True
-    return fault
-
-
-def _lacks_model(server: Server) -> str:
-    return f"There is no model {server.model!r} on {server.place}."
+    problem = f"Your account with {server.place} is out of credit. Add some, or switch provider."
+    return Fault(problem, cause="refused")
 
 
 def _which_key(server: Server) -> str:
@@ -181,11 +170,16 @@ def _which_key(server: Server) -> str:
 
 
 def _fault(
-    server: Server, problem: str, words: str, transient: bool = False, source: str = "Details"
+    server: Server,
+    cause: str,
+    problem: str,
+    words: str,
+    transient: bool = False,
+    source: str = "Details",
 ) -> Fault:
     words = hide_key(words, server.api_key)[:2000]
     words = " ".join("".join(c if c.isprintable() else " " for c in words).split())[:600]
-    fault = Fault(f"{problem}\n{source}: {words}" if words else problem)
+    fault = Fault(f"{problem}\n{source}: {words}" if words else problem, cause=cause)
     fault.transient, fault.words = transient, words
     return fault
 

@@ -55,7 +55,7 @@ def _try_key(server: Server, listed: dict[str, Json]) -> str:
         try:
             account = models.get(server, str(httpx.URL(f"{server.base_url}/").join(row.key_check)))
         except faults.Fault as fault:
-            if fault.refused:
+            if fault.cause == "refused":
                 raise
         else:
             if _is_spent(account, server):
@@ -67,7 +67,7 @@ def _try_key(server: Server, listed: dict[str, Json]) -> str:
     try:
         models.listing(replace(server, api_key=None))
     except faults.Fault as fault:
-        if fault.refused or (fault.status >= 400 and not fault.transient):
+        if fault.cause == "refused" or (fault.status >= 400 and not fault.transient):
             return " (the key is accepted; its credit is unchecked)" * (row.kind == "hosted")
     return " (the key is not verified: this server offers no free way to try it)"
 
@@ -93,4 +93,4 @@ def _unlisted(server: Server, no_list: faults.Fault) -> Health:
 
 
 def _failed(fault: faults.Fault) -> Health:
-    return Health("refused" if fault.refused else "unreachable", str(fault))
+    return Health("refused" if fault.cause == "refused" else "unreachable", str(fault))

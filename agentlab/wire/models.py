@@ -90,7 +90,7 @@ def get(server: Server, url: str) -> Any:
 
 def keeps_no_list(fault: faults.Fault) -> bool:
     """Something answered, and it is neither busy nor refusing the key."""
-    return bool(fault.status) and not (fault.transient or fault.refused)
+    return bool(fault.status) and not (fault.transient or fault.cause == "refused")
 
 
 def knock(server: Server, no_list: faults.Fault) -> None:
@@ -101,7 +101,7 @@ def knock(server: Server, no_list: faults.Fault) -> None:
         )
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None
-    if (fault := faults.from_response(response, response.text, server)).refused:
+    if (fault := faults.from_response(response, response.text, server)).cause == "refused":
         raise fault from None
     # A simple server trips over the missing fields, or answers all the same.
     chats = response.status_code in (400, 422, 500) or '"choices"' in response.text

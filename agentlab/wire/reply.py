@@ -106,7 +106,8 @@ def read(body: Json, history: list[Json], offered: text.Offered, in_thought: boo
             reply.usage[name] = int(count[1])
     reply.reasoning = (thought or parts.reasoning).strip()
     if not calls and not parts.answer:
-        raise LLMError(_why_empty(reply))
+        causes = {"length": "token_limit", "content_filter": "other"}
+        raise LLMError(_why_empty(reply), cause=causes.get(finish_reason, "no_answer"))
     if cut_off:
         log.warning(
             "The reply was cut off at the token limit (AGENTLAB_MAX_TOKENS, or the context)."

@@ -30,7 +30,7 @@ class Retries:
         if lesson := adapt.learn(self.server, self.body, fault):
             self.lessons.add(lesson)
             return 0
-        if fault.no_model and self.count < MAX_RETRIES:
+        if fault.cause == "no_model" and self.count < MAX_RETRIES:
             self.count += 1
             self.server = models.instead_of(self.server, fault)
             self.body["model"] = self.server.model

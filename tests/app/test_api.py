@@ -128,7 +128,7 @@ def test_a_late_fault_still_says_what_ran(api, model, stream):
         (402, "Pay first.", "refused"),
         (404, "That model does not exist.", "no_model"),
         (400, "Over the maximum context length.", "too_long"),
-        (413, "Request too large: 6000 tokens per minute (TPM).", "too_long"),
+        (413, "Request too large: 6000 tokens per minute (TPM).", "over_plan"),
         (400, "Cannot reach the cheese.", "other"),
     ],
 )

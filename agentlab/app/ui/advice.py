@@ -24,7 +24,7 @@ def on_fault(reply: Reply) -> str:
     cause = reply.so_far["cause"]
     if cause == "token_limit":
         return f"The model ran out of tokens before it answered. {_more_tokens(reply)}"
-    if cause == "too_long":
+    if cause in ("too_long", "over_plan"):
         step = _CLEAR if reply.earlier else "ask a shorter question"
         if "max_tokens" in reply.body:  # many servers keep that much of the context free
             step += ", or lower **Token limit** in the sidebar"
