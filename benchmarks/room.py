@@ -26,7 +26,7 @@ import psutil
 from filelock import FileLock
 
 from agentlab import storage
-from agentlab.classroom.room import client, state
+from agentlab.classroom.room import joined, state
 from agentlab.classroom.room.learner import Seat, Unreachable
 from agentlab.classroom.room.protocol import Json
 from agentlab.course import files
@@ -129,22 +129,22 @@ def compare_checks() -> None:
         if b"TODO 1 not yet" not in done.stdout:
             sys.exit(f"The check did not run: {done.stderr!r}")
 
-    alone, joined = [], []
+    alone, seated = [], []
     with socket.create_server((LOOPBACK, 0)) as silent:  # it takes connections, and never answers
         seat = Seat(f"{LOOPBACK}:{silent.getsockname()[1]}", "BCDF-GHJK", "Learner", "0" * 32)
         for _ in range(REPEATS):
             alone.append(timed(check))
-            storage.write(client.seat_file(), asdict(seat))
+            storage.write(joined.seat_file(), asdict(seat))
             try:
-                joined.append(timed(check))
+                seated.append(timed(check))
                 time.sleep(1)  # so that the sender's start-up does not slow the next check
             finally:
-                client.seat_file().unlink()  # which ends the sender
-    with FileLock(client.folder() / "sender.lock"):
+                joined.seat_file().unlink()  # which ends the sender
+    with FileLock(joined.folder() / "sender.lock"):
         print(
             "| `agentlab check 02` | Time |\n|---|--:|\n"
             f"| In no room | {median(alone):.2f} s |\n"
-            f"| In a room that never answers | {median(joined):.2f} s |"
+            f"| In a room that never answers | {median(seated):.2f} s |"
         )
 
 

@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 from agentlab import console
+from agentlab.classroom.room import client
 from agentlab.cli import _learner
 from agentlab.course import modules, progress, runner, starters
 from agentlab.course.modules import Module
@@ -43,7 +44,9 @@ def run(solutions: bool) -> int:
     summary = f"{passed} of {len(course)} {'solutions' if solutions else 'modules'} pass."
     if not solutions and (current := progress.load().current()):
         summary += f" Next: {current.slug}    More help: agentlab hint"
-    print(summary)
+    print(summary, flush=True)
+    if not solutions:
+        client.warn_if_unheard()
     return 2 if unchecked else int(passed < len(course))
 
 
@@ -54,7 +57,9 @@ def _check_solution(module: Module) -> list[Verdict]:
 def _check_if_started(module: Module) -> list[Verdict]:
     if not starters.is_pristine(module):
         return _learner.check_starter(module, move=False)[0]
-    with progress.editing() as saved:
-        if saved.of(module).passed:  # it was put back by other means, such as git
-            saved.of(module).passed = []
+    record = progress.load().of(module)
+    if record.passed or record.caught_up:  # it was put back by other means, such as git
+        with progress.editing() as saved:
+            saved.note_replaced(module, given=0)
+        _learner.check_starter(module, move=False)  # so that a room drops the pass too
     return []

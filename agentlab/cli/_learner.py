@@ -32,7 +32,9 @@ def check_starter(module: Module, move: bool = True) -> tuple[list[Verdict], pro
     verdicts = runner.check(module, module.starter)
     with progress.editing() as saved:
         saved.note(module, verdicts, move)
-    client.report(module.slug, verdicts)
+    client.report(module.slug, verdicts, module.slug == saved.last, saved.of(module).caught_up)
+    if move:
+        client.warn_if_unheard()
     return verdicts, saved
 
 

@@ -33,23 +33,22 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from agentlab.classroom.room import learner
+    from agentlab.classroom.room import joined, learner
 
     seat, name = learner.seat(), args.name and " ".join(args.name)
     if args.address is not None:
         if args.hand_up or args.hand_down or args.leave:
             raise AgentlabError(f"That option takes no address. To join first, run: {_HOW}")
-        _join(args.address, "".join(args.code), name or (seat.name if seat else None))
+        last_name = seat.name if seat and not joined.is_copy() else None
+        _join(args.address, "".join(args.code), name or last_name)
+    elif args.leave and (seat or learner.leaving()):
+        _leave()
     elif not seat:
         raise AgentlabError(f"You are in no room. To join the one on the projector, run: {_HOW}")
     elif name:
         _join(seat.address, seat.code, name)
-    elif args.leave:
-        forgotten = learner.leave(seat)
-        print("You have left, and nothing more is sent.")
-        if not forgotten:
-            print("The room did not answer, so it still has your name and last results.")
-            print("To remove them, join and leave again when it is back.")
+    elif joined.is_copy():
+        raise AgentlabError(joined.COPIED)
     elif args.hand_up or args.hand_down:
         _hand(seat, args.hand_up)
     else:
@@ -58,17 +57,20 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _join(address: str, code: str, name: str | None) -> None:
-    from agentlab.classroom.room import client, learner, protocol
+    from agentlab.classroom.room import client, joined, learner, protocol
+    from agentlab.course import progress
 
     address, code = learner.address(address), protocol.code(code)  # before asking for a name
     name = protocol.name(name or _ask_name())
     label = learner.join(address, code, name)["name"]
-    if client.results_folder().exists():
+    if joined.results_folder().exists():
         client.start_sender()
     if label != name:
         print("Someone here already has that name. To change yours: agentlab join --name NAME")
     print(f"You have joined as {console.safe(label)}.")
     print("From now on each check tells the room how it went. Your code is never sent.")
+    if progress.load().modules and not joined.results_folder().exists():
+        print("  Count work so far: agentlab check --all")
     print("  Ask for help:      agentlab join --hand-up")
     print("  See what is sent:  agentlab join")
     print("  Leave:             agentlab join --leave")
@@ -79,6 +81,29 @@ def _ask_name() -> str:
         with suppress(EOFError):
             return input("Your name, which the class will see if you ask for help: ")
     raise AgentlabError("The room needs a name for you. Add --name and your name.")
+
+
+def _leave() -> None:
+    from agentlab.classroom.room import client, joined, learner
+
+    if joined.is_copy():  # the seat may be someone else's, so the room must keep it
+        joined.forget_everything()
+        print("Nothing more is sent. This folder was copied or moved, so the room was not told.")
+        print("If the name in the room is yours, ask the instructor to remove it.")
+        return
+    learner.leave()
+    print("You have left, and nothing more is sent.")
+    for seat in learner.leaving():
+        room = console.safe(f"Room {seat.code} at {seat.address}")
+        try:
+            if not learner.be_forgotten(seat):
+                print(f"{room} has removed you already, or another room has its address.")
+                print("Its instructor can tell you which.")
+        except AgentlabError:
+            print(f"{room} could not be told, so it still has your name and last results.")
+    if learner.leaving():
+        client.start_sender()
+        print("That is tried again for 30 minutes. To try later: agentlab join --leave")
 
 
 def _hand(seat: "Seat", up: bool) -> None:
@@ -104,7 +129,8 @@ def _status(seat: "Seat") -> None:
     for each in results:
         numbered = enumerate(each["passed"], start=1)
         states = (f"TODO {todo} {'passed' if done else 'not yet'}" for todo, done in numbered)
-        print(f"  {each['module']}", *states, sep="  ")
+        helped = ["(with catch-up)"] if each.get("caught_up") else []
+        print(f"  {each['module']}", *states, *helped, sep="  ")
         if each["failure"]:
             print(f"    {each['failure']}")
     sys.stdout.flush()

@@ -12,8 +12,8 @@ def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
         "room",
         help="show a class's progress on the projector",
-        description="Serve one live page until Ctrl+C: how many are on each TODO, the commonest "
-        "failure, and who has asked for help. Learners opt in with `agentlab join`.",
+        description="Serve one live page until Ctrl+C: how many have passed each module, the "
+        "commonest failure, and who has asked for help. Learners opt in with `agentlab join`.",
     )
     parser.add_argument(
         "--lan",
@@ -52,12 +52,12 @@ def _run(args: argparse.Namespace) -> int:
     shown, others = next(iter(addresses), None), addresses[1:]
     titles = {each.slug: re.sub(r"^\d+\. ", "", each.title) for each in modules.all_modules()}
     with state.only_server(folder):
-        if args.new and (old := state.put_away(folder)):
-            print(f"The last room is kept in {modules.shown(old)}.")
-        room = state.Room(folder)
+        room = state.Room(folder, args.new)
         with server.RoomServer(room, titles, args.port or room.port, shown) as running:
             print(f"Open on this computer:  {running.link}")
             print(f"Learners run:           agentlab join {running.address} {room.code}\n")
+            if room.last_room:
+                print(f"The last room is kept in {modules.shown(room.last_room)}.")
             if count := len(room.learners()):
                 print(f"Learners from last time: {count}. For a new class, add --new.")
             if not shown:

@@ -1,14 +1,18 @@
 """`agentlab join` and `agentlab room`, and how a check's result gets from one to the other."""
 
+import shutil
 import socketserver
 import time
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from agentlab.classroom.room import client, learner, network, sender, state
+from agentlab import storage
+from agentlab.classroom.room import client, joined, learner, network, sender, state
 from agentlab.classroom.room.server import RoomServer
 from agentlab.course.verdict import NotYet, Verdict
+from agentlab.errors import AgentlabError
 from agentlab.servers.loopback import ChatServer
 from tests.room.classroom import result, seated, serving
 
@@ -24,6 +28,10 @@ def join(agentlab, server, name="Ada"):
 
 def results(server):
     return [each.results for each in server.room.learners()]
+
+
+def names_on_disk(folder):
+    return [storage.read(path)["name"] for path in folder.glob("*/learners/*")]
 
 
 def test_nothing_happens_without_joining(agentlab, workshop, senders):
@@ -77,9 +85,9 @@ def test_a_second_ada_is_told(agentlab, server):
 def test_a_check_makes_no_request_and_never_fails(agentlab, server, senders, monkeypatch):
     join(agentlab, server)
     monkeypatch.setattr(learner.Seat, "ask", lambda *args, **fields: pytest.fail("It waited."))
-    client.results_folder().touch()  # a file, where a folder belongs
+    joined.results_folder().touch()  # a file, where a folder belongs
     client.report("02-tools", FAILED)
-    client.results_folder().unlink()
+    joined.results_folder().unlink()
     client.report("02-tools", FAILED)
     assert len(senders) == 1
 
@@ -88,7 +96,7 @@ def test_results_catch_up_when_the_room_is_back(agentlab, tmp_path, senders, mon
     with serving(tmp_path / "room") as first:
         join(agentlab, first)
     client.report("03-loop", PASSED)
-    (client.results_folder() / "01-hello.json").write_text("{", encoding="utf-8")
+    (joined.results_folder() / "01-hello.json").write_text("{", encoding="utf-8")
     time.sleep(0.02)  # the clock on Windows is coarse
     back = serving(tmp_path / "room", first.room.port)
     servers = []
@@ -106,7 +114,7 @@ def test_results_catch_up_when_the_room_is_back(agentlab, tmp_path, senders, mon
 def test_one_sender_at_a_time_and_it_misses_no_check(agentlab, server, senders, monkeypatch):
     join(agentlab, server)
     client.report("02-tools", FAILED)
-    with FileLock(client.folder() / "sender.lock"):
+    with FileLock(joined.folder() / "sender.lock"):
         sender.run()
     assert results(server) == [[]]
     record = server.room.record
@@ -143,6 +151,110 @@ def test_another_room_gets_neither_old_results_nor_the_old_key(agentlab, server,
     with serving(tmp_path / "other") as other:
         join(agentlab, other)
     assert sender.results() == [] and learner.seat().key != key
+
+
+@pytest.mark.parametrize("joins_the_new_room", [False, True])
+def test_leaving_reaches_a_room_that_was_put_away(agentlab, tmp_path, senders, joins_the_new_room):
+    with serving(tmp_path / "room") as first:
+        join(agentlab, first, "Zebedee")
+        seated(first, "Priya")
+    with serving(tmp_path / "room", first.room.port, new=True) as second:
+        if joins_the_new_room:
+            join(agentlab, second, "Zebedee")
+        assert len(agentlab("join", "--leave")[1].splitlines()) == 1
+    assert names_on_disk(tmp_path) == ["Priya"] and not senders
+
+
+def test_leaving_claims_nothing_of_a_room_that_never_knew_them(agentlab, tmp_path, senders):
+    with serving(tmp_path / "room") as first:
+        join(agentlab, first)
+    with serving(tmp_path / "other", first.room.port):
+        assert "another room" in agentlab("join", "--leave")[1]
+    assert names_on_disk(tmp_path) == ["Ada"]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_leaving_is_tried_again_when_the_room_is_back(agentlab, tmp_path, senders, by_hand):
+    with serving(tmp_path / "room") as first:
+        join(agentlab, first)
+    agentlab("join", "--leave")
+    assert names_on_disk(tmp_path) == ["Ada"] and senders
+    with serving(tmp_path / "room", first.room.port):
+        agentlab("join", "--leave") if by_hand else sender.run()
+    assert names_on_disk(tmp_path) == [] and learner.leaving() == []
+
+
+def test_joining_again_calls_off_a_leave_that_was_not_heard(agentlab, tmp_path, senders):
+    with serving(tmp_path / "room") as first:
+        join(agentlab, first)
+    agentlab("join", "--leave")
+    with serving(tmp_path / "room", first.room.port) as back:
+        join(agentlab, back)
+        sender.run()
+    assert names_on_disk(tmp_path) == ["Ada"]
+
+
+@pytest.fixture
+def copy(workshop, monkeypatch):
+    return lambda: monkeypatch.chdir(shutil.copytree(workshop, workshop.with_name("copy")))
+
+
+@pytest.mark.parametrize("has_left", [False, True])
+def test_a_copied_folder_is_another_learner(
+    agentlab, server, workshop, copy, senders, monkeypatch, has_left
+):
+    join(agentlab, server)
+    client.report("02-tools", FAILED)
+    if has_left:
+        agentlab("join", "--leave")
+    copy()
+    assert agentlab("join", server.address, server.room.code)[0] == 2  # it needs a name
+    join(agentlab, server, "Bo")
+    assert sender.results() == []
+    monkeypatch.chdir(workshop)
+    join(agentlab, server)
+    assert sorted(server.view()["roster"].values()) == ["Ada", "Bo"]
+
+
+def test_a_copy_cannot_act_for_the_original(agentlab, server, copy, senders):
+    join(agentlab, server)
+    before = server.view()
+    copy()
+    client.report("02-tools", PASSED)
+    assert not senders and "--name" in joined.trouble()
+    assert agentlab("join", "--hand-up")[0] == 2
+    agentlab("join", "--leave")
+    assert (server.view(), joined.trouble()) == (before, None)
+
+
+def test_a_moved_folder_is_the_same_learner(agentlab, server, workshop, copy, monkeypatch):
+    join(agentlab, server)
+    copy()  # as a move to another disk is
+    agentlab("join", "--name", "Ada")
+    assert agentlab("join", "--hand-up")[0] == 0
+    monkeypatch.chdir(workshop.rename(workshop.with_name("renamed")))
+    assert "Your hand is up" in agentlab("join")[1]
+    assert server.view()["learners"] == 1
+
+
+@pytest.mark.parametrize("busy_for", [2, 100])
+def test_a_result_is_not_lost_while_the_sender_reads_it(
+    agentlab, server, senders, monkeypatch, capsys, busy_for
+):
+    join(agentlab, server)
+    client.report("02-tools", FAILED)
+    refusals, replace = iter(range(busy_for)), Path.replace
+
+    def as_on_windows(draft, path):
+        if next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    client.report("02-tools", PASSED)
+    saved, said = sender.results() != [SENT], "Access is denied" in capsys.readouterr().err
+    assert (saved, said) == (busy_for == 2, busy_for == 100)
 
 
 def test_mistakes_in_joining_say_what_to_do(agentlab, server):
@@ -197,7 +309,27 @@ def test_the_room_keeps_its_code_and_port_and_hides_its_token(agentlab, hosts):
     assert hosts == [("127.0.0.1", 8770), ("127.0.0.1", saved["port"])]
     assert agentlab("room", "--token")[1] == saved["token"] + "\n"
     assert saved["code"] not in agentlab("room", "--new")[1]
-    assert state.identity(state.folder().with_name("room-1"))["code"] == saved["code"]
+    kept = state.identity(state.folder().with_name("room-1"))
+    assert (kept["code"], kept["port"]) == (saved["code"], hosts[-1][1])
+
+
+def test_a_new_room_takes_the_place_of_a_damaged_one(agentlab, hosts):
+    storage.write(state.folder() / "room.json", {})
+    assert (agentlab("room")[0], agentlab("room", "--new")[0]) == (2, 0)
+
+
+def test_a_new_room_that_cannot_open_leaves_the_old_one(agentlab, server, monkeypatch):
+    with serving(state.folder()) as old:
+        seated(old, "Ada")
+    assert agentlab("room", "--new", "--port", str(server.room.port))[0] == 2
+
+    def full_disk(path, data):
+        raise AgentlabError("No space left on device")
+
+    monkeypatch.setattr(storage, "write", full_disk)
+    assert agentlab("room", "--new")[0] == 2
+    room = state.Room(state.folder())
+    assert (room.code, len(room.learners())) == (old.room.code, 1)
 
 
 def test_the_lan_must_be_asked_for_each_time(agentlab, hosts):

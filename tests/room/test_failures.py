@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentlab import storage
-from agentlab.classroom.room import client, protocol, sender
+from agentlab.classroom.room import client, joined, protocol, sender
 from agentlab.course import modules, starters
 from agentlab.course.judge import judge
 from agentlab.course.verdict import Verdict
@@ -16,7 +16,7 @@ SOLUTION = HELLO.solution.read_text(encoding="utf-8")
 
 
 def sent_for(verdicts):
-    storage.write(client.seat_file(), {})
+    storage.write(joined.seat_file(), {})
     client.report(HELLO.slug, verdicts)
     [result] = sender.results()
     return result
@@ -41,6 +41,28 @@ def test_a_learners_words_are_not_sent(workshop, senders, source, id):
     assert (sent["failure_id"], sent["failure"]) == (id, verdicts[0].summary)
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_errors_of_one_type_are_told_apart_in_pythons_own_words(workshop, senders):
+    slips = {
+        "[]['hunter']": "list indices must be integers",
+        "'hunter'['hunter']": "string indices must be integers",
+        "None['hunter']": "'NoneType' object is not subscriptable",
+        "(lambda hunter: 1)()": "required positional argument",
+        "{}.hunter": "'dict' object has no attribute",
+        "{}.content": "'dict' object has no attribute 'content'",
+        "{}['tool_calls']": "KeyError: 'tool_calls'",
+        "{}['hunter content']": "KeyError.",
+        "type('hunter', (), {})()[0]": "object is not subscriptable",
+    }
+    ids = set()
+    for slip, words in slips.items():
+        (workshop / "agent.py").write_text(f"eval({slip!r})", encoding="utf-8")
+        sent = sent_for(judge(HELLO, workshop / "agent.py"))
+        assert words in sent["failure"] and "hunter" not in str(sent)
+        ids.add(sent["failure_id"])
+    assert len(ids) == len(slips)
+
+
 def test_an_untouched_todo_is_no_failure(workshop, senders):
     (workshop / "agent.py").write_text(starters.generate(HELLO), encoding="utf-8")
     assert sent_for(judge(HELLO, workshop / "agent.py"))["failure"] is None
@@ -55,7 +77,7 @@ def test_a_hint_with_no_summary_is_cut_to_what_the_course_wrote(workshop, sender
     stored = {"There are too few: 2.": "There are too few:", "TODO 1 is not written yet.": None}
     for hint, sent in stored.items():  # as first released
         saved = {"time": 1, "passed": [False], "hint": hint}
-        storage.write(client.results_folder() / f"{HELLO.slug}.json", saved)
+        storage.write(joined.results_folder() / f"{HELLO.slug}.json", saved)
         assert sender.results() == [{"module": HELLO.slug, "passed": [False], "failure": sent}]
 
 

@@ -1,6 +1,7 @@
 """The room's server, spoken to as the learners and the page speak to it."""
 
 import http.client
+import itertools
 import json
 import socket
 import threading
@@ -41,10 +42,8 @@ def test_each_learner_counts_once_where_they_last_checked(server):
     seated(server, "Ed")
     view = json.loads(request(server, "/v1/view", {"token": server.room.token})[1])
     assert (view["learners"], view["unchecked"]) == (5, 1)
-    assert view["modules"] == [
-        {"slug": "01-hello", "title": "hello", "todos": [0, 0, 0], "done": 1, "passed": 2},
-        {"slug": "02-tools", "title": "Give it tools", "todos": [1, 2], "done": 0, "passed": 0},
-    ]
+    rows = [(each["title"], each["todos"], each["passed"]) for each in view["modules"]]
+    assert rows == [("hello", [0, 0, 0], 2), ("Give it tools", [1, 2], 0)]
     assert view["failure"] == {"module": "02-tools", "todo": 2, "text": "No result.", "count": 2}
 
 
@@ -67,6 +66,49 @@ def test_hands_queue_in_order_until_taken_down_or_cleared(server):
     bo.ask("results", results=[result("02-tools", "--")])
     assert hands(server) == [("Cy", 1)]
     assert bo.ask("status")["hand"] is False
+
+
+def instruct(server, action, **fields):
+    assert request(server, f"/v1/{action}", fields)[0] == 403
+    assert request(server, f"/v1/{action}", fields | {"token": server.room.token})[0] == 200
+
+
+def test_clearing_and_undoing_name_one_raising_of_one_hand(server, monkeypatch):
+    monkeypatch.setattr(state, "time", SimpleNamespace(time=itertools.count(1.5).__next__))
+    ada, bo = seated(server, "Ada"), seated(server, "Bo")
+    for seat in (ada, bo):
+        seat.ask("hand", up=True)
+    first = {key: server.view()["hands"][0][key] for key in ("id", "since")}
+    for _ in range(2):
+        instruct(server, "clear", **first)
+    assert hands(server) == [("Bo", 1)]
+    instruct(server, "restore", **first)
+    assert hands(server) == [("Ada", 1), ("Bo", 1)]
+
+    instruct(server, "clear", **first)
+    ada.ask("hand", up=True)
+    for late in ("clear", "restore"):
+        instruct(server, late, **first)
+        assert hands(server) == [("Bo", 1), ("Ada", 1)]
+    ada.ask("hand", up=False)
+    instruct(server, "restore", **first)
+    assert hands(server) == [("Bo", 1)]
+
+
+def test_a_cleared_hand_is_shown_only_for_a_while():
+    helped = [state.Learner("id", "Ada", cleared=(50, 100))]
+    shown = [summary.summarise(helped, {}, now)["cleared"] for now in (101, 200)]
+    assert [len(each) for each in shown] == [1, 0]
+
+
+def test_the_instructor_removes_one_learner_and_only_by_their_id(server, tmp_path):
+    ada, _ = seated(server, "Ada"), seated(server, "Bo")
+    ids = {name: id for id, name in server.view()["roster"].items()}
+    for id in (None, "", "*", "../room", [], ids["Ada"], ids["Ada"]):
+        instruct(server, "remove", id=id)
+    assert [each.name for each in state.Room(tmp_path / "room").learners()] == ["Bo"]
+    with pytest.raises(Refusal, match="does not know you"):
+        ada.ask("status")
 
 
 def test_a_wait_is_in_whole_minutes():
@@ -121,8 +163,29 @@ def test_a_restart_loses_nothing(tmp_path):
     assert "Gone" not in "".join(saved)
 
 
-@pytest.mark.parametrize("pattern", ["room.json", "learners/*.json"])
-@pytest.mark.parametrize("text", ["{", '{"version": 1}', '{"version": 2}'])
+@pytest.mark.parametrize("text", ["", "{", '{"version": 1}'])
+def test_a_learners_damaged_file_is_kept_and_holds_up_nobody(tmp_path, text):
+    with serving(tmp_path) as first:
+        ada = seated(first, "Ada")
+        [path] = tmp_path.glob("learners/*.json")
+        seated(first, "Bo")
+    path.write_text(text, encoding="utf-8")
+    with serving(tmp_path, first.room.port) as second:
+        assert second.view()["learners"] == 1
+        assert ada.ask("join", code=ada.code, name="Ada")["name"] == "Ada"
+        [kept] = tmp_path.glob("learners/*.damaged*")
+        assert kept.read_text(encoding="utf-8") == text
+        ada.ask("leave")
+    assert not kept.exists()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        *(("room.json", text) for text in ("{", '{"version": 1}', '{"version": 2}')),
+        ("learners/*.json", '{"version": 2}'),
+    ],
+)
 def test_a_damaged_or_newer_file_is_named_and_kept(server, tmp_path, pattern, text):
     seated(server, "Ada")
     [path] = (tmp_path / "room").glob(pattern)

@@ -1,47 +1,63 @@
 """What a check does for the room: note the result, and leave the sending to another process."""
 
+import logging
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from agentlab import storage
+from agentlab.classroom.room import failures, joined
 from agentlab.course.verdict import Verdict, first_failure
+from agentlab.errors import AgentlabError
+
+log = logging.getLogger(__name__)
 
 _SENDER = "agentlab.classroom.room.sender"
+_TRIES = 5
 
 
-def report(slug: str, verdicts: Sequence[Verdict]) -> None:
+def report(
+    slug: str, verdicts: Sequence[Verdict], is_current: bool = True, caught_up: bool = False
+) -> None:
     """Tell the room, if this learner has joined one. Never raises, and never waits for it."""
-    with suppress(Exception):  # whatever is wrong with the room, the check must go on
-        if seat_file().exists():
-            failed = first_failure(verdicts)
-            mistake = failed if failed and failed.is_mistake else None
-            result = {
-                "time": time.time(),
-                "passed": [each.passed for each in verdicts],
-                "hint": mistake and mistake.hint,  # it may quote their code, so it stays here
-                "failure_id": mistake and mistake.id,
-                "summary": mistake and mistake.summary,
-            }
-            # A file for each module, so that two checks at once cannot lose each other's result.
-            storage.write(results_folder() / f"{slug}.json", result)
+    failed = first_failure(verdicts)
+    mistake = failed if failed and failed.is_mistake else None
+    id, summary = failures.for_the_class(mistake) if mistake else (None, None)
+    result = {
+        # The room puts a learner in their latest module, and a look at another must not move them.
+        "time": time.time() if is_current else 0,
+        "passed": [each.passed for each in verdicts],
+        "caught_up": caught_up,
+        "hint": mistake and mistake.hint,  # it may quote their code, so it stays here
+        "failure_id": id,
+        "summary": summary,
+    }
+    try:
+        if joined.seat_file().exists() and not joined.is_copy():
+            _save(slug, result)
             start_sender()
+    except (AgentlabError, OSError) as error:
+        log.warning("The room is not told of this check. %s", error)
 
 
-def folder() -> Path:
-    return storage.folder() / "joined"
+def _save(slug: str, result: storage.Json) -> None:
+    # A file for each module, so that two checks at once cannot lose each other's result.
+    path = joined.results_folder() / f"{slug}.json"
+    for _ in range(_TRIES - 1):
+        with suppress(AgentlabError):
+            return storage.write(path, result)
+        time.sleep(0.05)  # Windows will not replace a file while the sender reads it
+    storage.write(path, result)
 
 
-def seat_file() -> Path:
-    """Return the file that says which room this learner is in, and as whom."""
-    return folder() / "seat.json"
-
-
-def results_folder() -> Path:
-    return folder() / "results"
+def warn_if_unheard() -> None:
+    """Say so if checks do not reach the room. Only the sender of an earlier one can know that."""
+    with suppress(AgentlabError, OSError):
+        if why := joined.trouble():
+            way_out = "If the class is over: agentlab join --leave"
+            log.warning("Your checks do not reach the room. %s\n%s", why, way_out)
 
 
 def start_sender() -> None:

@@ -1,16 +1,14 @@
 """A learner's side of the room: join it, put a hand up, send results, and leave."""
 
-import hashlib
 import http.client
 import json
 import re
-import secrets
-import shutil
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from agentlab import storage
-from agentlab.classroom.room import client, protocol
+from agentlab.classroom.room import joined, protocol
 from agentlab.classroom.room.protocol import Json, Refusal
 from agentlab.errors import AgentlabError
 
@@ -59,7 +57,11 @@ class Seat:
 
 def seat() -> Seat | None:
     """Return this learner's seat, if they have joined a room."""
-    saved = storage.read(client.seat_file(), check=_seat_from)
+    return _read(joined.seat_file())
+
+
+def _read(path: Path) -> Seat | None:
+    saved = storage.read(path, check=_seat_from)
     return _seat_from(saved) if saved else None
 
 
@@ -81,33 +83,51 @@ def address(typed: str) -> str:
 
 def join(where: str, code: str, name: str) -> Json:
     """Take a seat. To join the same room again changes only the name and the address."""
-    code, before = protocol.code(code), seat()
-    new = Seat(address(where), code, protocol.name(name), _key_for(code))
-    reply = new.ask("join", code=code, name=new.name)
+    code, name, before = protocol.code(code), protocol.name(name), seat()
+    if joined.is_copy() and not (before and before.name == name):  # one name: it was only moved
+        joined.forget_everything()
+        before = None
+    joined.claim()
+    key = before.key if before and before.code == code else joined.key_for(code)
+    new = Seat(address(where), code, name, key)
+    reply = new.ask("join", code=code, name=name)
     if not before or before.code != code:  # what one room was told is not for another
-        shutil.rmtree(client.results_folder(), ignore_errors=True)
-    storage.write(client.seat_file(), asdict(new))
+        joined.forget_results()
+    if before:
+        storage.write(_file_for(before, joined.earlier_folder()), asdict(before))
+    for folder in (joined.earlier_folder(), joined.leaving_folder()):
+        _file_for(new, folder).unlink(missing_ok=True)
+    storage.write(joined.seat_file(), asdict(new))
+    joined.note_trouble(None)
     return reply
 
 
-def _key_for(code: str) -> str:
-    """Return a key that is always the same for one room, and is of no use in any other."""
-    path = client.folder() / "secret.json"
-    saved = storage.read(path, check=lambda data: data["secret"])
-    if not saved:
-        saved = {"secret": secrets.token_hex(16)}
-        storage.write(path, saved)
-    return hashlib.sha256(f"{saved['secret']} {code}".encode()).hexdigest()
+def leave() -> None:
+    """Stop sending, and line up each room that was ever joined for `be_forgotten`."""
+    for path in (*joined.earlier_folder().glob("*.json"), joined.seat_file()):
+        if taken := _read(path):
+            storage.write(_file_for(taken, joined.leaving_folder()), asdict(taken))
+            path.unlink()
+    joined.forget_results()
 
 
-def leave(seat: Seat) -> bool:
-    """Stop sending, whatever happens. Say whether the room has forgotten this learner too."""
-    client.seat_file().unlink(missing_ok=True)
-    shutil.rmtree(client.results_folder(), ignore_errors=True)
+def leaving() -> list[Seat]:
+    """Return the seats that were left, in rooms that have yet to hear of it."""
+    return list(filter(None, map(_read, sorted(joined.leaving_folder().glob("*.json")))))
+
+
+def be_forgotten(seat: Seat) -> bool:
+    """Have a room delete this learner. Return False if it had no such learner to delete."""
+    known = True
     try:
         seat.ask("leave")
     except Refusal as refusal:
-        return refusal.status == 403  # it had no such learner anyway
-    except Unreachable:
-        return False
-    return True
+        if refusal.status != 403:
+            raise
+        known = False
+    _file_for(seat, joined.leaving_folder()).unlink(missing_ok=True)
+    return known
+
+
+def _file_for(seat: Seat, folder: Path) -> Path:
+    return folder / f"{protocol.code(seat.code)}.json"

@@ -39,6 +39,7 @@ class Result(TypedDict):
     passed: list[bool]  # one for each TODO, in order
     failure: str | None  # the mistake in the first TODO that did not pass
     failure_id: NotRequired[str]  # an earlier release sends only the text
+    caught_up: NotRequired[bool]  # `catch-up` gave them some of it, or all
 
 
 def new_code() -> str:
@@ -87,6 +88,8 @@ def _result(sent: object) -> Result:
     ):
         raise Refusal(f'"passed" must have true or false for each of 1 to {MAX_TODOS} TODOs.')
     result: Result = {"module": module, "passed": passed, "failure": None}
+    if fields.get("caught_up") is True:
+        result["caught_up"] = True
     failure, id = _line(fields, "failure"), _line(fields, "failure_id")
     if failure and not all(passed):
         result["failure"] = failure

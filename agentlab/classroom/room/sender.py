@@ -1,15 +1,17 @@
-"""Send a learner's results to the room, and keep trying for a while. A check starts this."""
+"""Tell the room of a learner's results, or that they have left, and keep trying for a while."""
 
 import random
 import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from agentlab import settings, storage
-from agentlab.classroom.room import client, learner, protocol
+from agentlab.classroom.room import joined, learner, protocol
+from agentlab.classroom.room.learner import Seat
 from agentlab.classroom.room.protocol import Refusal, Result
 from agentlab.course import hints
 from agentlab.course.modules import Module
@@ -19,14 +21,21 @@ PATIENCE = 30 * 60  # seconds after the last check. The next check tries again.
 PAUSE = 5.0
 
 
+class _News(NamedTuple):
+    seat: Seat | None
+    results: list[Result]
+    leaving: list[Seat]
+
+
 def results() -> list[Result]:
     """Return all that the room is told about this learner's checks, with the latest last."""
     timed: list[tuple[float, Result]] = []
-    for path in client.results_folder().glob("*.json"):
+    for path in sorted(joined.results_folder().glob("*.json")):
         # A damaged file must not hold up the others. The module's next check replaces it.
         with suppress(AgentlabError, LookupError, TypeError, ValueError):
             saved = storage.read(path)
             sent = {"module": path.stem, "passed": saved["passed"]}
+            sent["caught_up"] = saved.get("caught_up")
             if text := saved.get("summary") or _without_summary(saved, path.stem):
                 sent["failure"] = textwrap.shorten(text, protocol.MAX_FAILURE, placeholder=" ...")
                 sent["failure_id"] = saved.get("failure_id")
@@ -51,30 +60,52 @@ def _without_summary(saved: protocol.Json, slug: str) -> str | None:
 
 def run() -> None:
     """Send until the room is up to date, unless another process is doing so."""
-    with suppress(Timeout):
+    try:
         while True:
-            with FileLock(client.folder() / "sender.lock", timeout=0):
+            with FileLock(joined.folder() / "sender.lock", timeout=0):
                 tried = _deliver()
             # A check may have ended meanwhile, and its own sender have found the lock taken.
-            if tried is None or tried == results():
+            if tried == _news():
                 return
+    except Timeout:
+        pass
+    except AgentlabError as error:  # a damaged file, and nobody sees what this process prints
+        joined.note_trouble(str(error))
 
 
-def _deliver() -> list[Result] | None:
-    """Return the results that were last tried, or None if the learner has left."""
+def _news() -> _News:
+    return _News(learner.seat(), results(), learner.leaving())
+
+
+def _deliver() -> _News:
+    """Return what was last tried."""
     tried, deadline = None, 0.0
-    while seat := learner.seat():
-        if (latest := results()) != tried:
+    while True:
+        if (latest := _news()) != tried:
             tried, deadline = latest, time.monotonic() + PATIENCE
-        try:
-            seat.ask("results", results=latest)  # all of them, so a lost request loses nothing
+        settled = [_send_results(latest), *map(_send_leave, latest.leaving)]
+        if all(settled) or time.monotonic() >= deadline:
             return latest
-        except (Refusal, learner.Unreachable) as error:
-            final = isinstance(error, Refusal) and error.status < 500
-            if final or time.monotonic() >= deadline:
-                return latest
         time.sleep(PAUSE * random.uniform(0.5, 1.5))  # or a whole class would come back at once
-    return None
+
+
+def _send_results(news: _News) -> bool:
+    """Return False if it is worth another try."""
+    try:
+        if news.seat:  # all of them, so a lost request loses nothing
+            news.seat.ask("results", results=news.results)
+    except (Refusal, learner.Unreachable) as error:
+        joined.note_trouble(str(error).partition("\n")[0])
+        return isinstance(error, Refusal) and error.status < 500
+    joined.note_trouble(None)
+    return True
+
+
+def _send_leave(seat: Seat) -> bool:
+    with suppress(Refusal, learner.Unreachable):
+        learner.be_forgotten(seat)
+        return True
+    return False
 
 
 if __name__ == "__main__":

@@ -89,6 +89,16 @@ class RoomServer(socketserver.ThreadingTCPServer):
                 raise Refusal("This room does not know that request. Compare versions.", 404)
         return {"name": learner.label, "hand": learner.hand_up_since is not None}
 
+    def serve_instructor(self, action: str, body: Json) -> Json:
+        match action:
+            case "clear":
+                self.room.clear_hand(body.get("id"), body.get("since"))
+            case "restore":
+                self.room.restore_hand(body.get("id"), body.get("since"))
+            case "remove":
+                self.room.remove(body.get("id"))
+        return self.view()
+
     def process_request(self, request: Any, client_address: Any) -> None:
         self._slots.acquire()
         super().process_request(request, client_address)
@@ -124,15 +134,13 @@ class _Handler(BaseHTTPRequestHandler):
         action = self.path.removeprefix(f"/v{protocol.VERSION}/")
         if action == "ticket":
             return self.server.redeem(body.get("ticket"), self.client_address[0])
-        if action not in ("view", "clear"):
+        if action not in ("view", "clear", "restore", "remove"):
             return self.server.serve_learner(action, body)
         token = body.get("token")
         given = token if isinstance(token, str) and token.isascii() else ""
         if not secrets.compare_digest(given, self.server.room.token):
             raise Refusal("This needs the instructor's token.", 403)
-        if action == "clear":
-            self.server.room.clear_hand(body.get("id"))
-        return self.server.view()
+        return self.server.serve_instructor(action, body)
 
     def _read_body(self) -> Json:
         length = self.headers.get("Content-Length", "").strip()

@@ -2,12 +2,13 @@
 
 import hashlib
 import itertools
+import logging
 import secrets
 import threading
 import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +19,10 @@ from agentlab.classroom.room import protocol
 from agentlab.classroom.room.protocol import Json, Refusal, Result
 from agentlab.errors import AgentlabError
 
+log = logging.getLogger(__name__)
+
+_UNKNOWN = "This room does not know you. Join with the code on the projector."
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -25,7 +30,8 @@ class Learner:
     name: str
     number: int = 1  # 2 for the second learner with this name
     results: list[Result] = field(default_factory=list)
-    hand_up_since: float | None = None
+    hand_up_since: float | None = None  # this also tells one raising of the hand from the next
+    cleared: tuple[float, float] | None = None  # when their hand went up, and when it was cleared
 
     @property
     def label(self) -> str:
@@ -53,14 +59,6 @@ def only_server(folder: Path) -> Iterator[None]:
         yield
 
 
-def put_away(folder: Path) -> Path | None:
-    """Make way for a new room, and return where the old one now is."""
-    if not folder.exists():
-        return None
-    names = (folder.with_name(f"{folder.name}-{count}") for count in itertools.count(1))
-    return folder.rename(next(name for name in names if not name.exists()))
-
-
 def identity(folder: Path) -> Json:
     """Return a room's code, token and port, or {} if there is no room yet."""
     return storage.read(folder / "room.json", check=_check_identity)
@@ -69,22 +67,27 @@ def identity(folder: Path) -> Json:
 class Room:
     """Safe to use from many threads. A learner has a file, so a big class saves no slower."""
 
-    def __init__(self, folder: Path) -> None:
-        saved = identity(folder)
+    def __init__(self, folder: Path, new: bool = False) -> None:
+        """A `new` room takes the place of the one in `folder`, but only once it is open."""
+        saved = _port_only(folder) if new else identity(folder)
         self.code: str = saved.get("code") or protocol.new_code()
         self.token: str = saved.get("token") or secrets.token_urlsafe(24)
         self.port: int = saved.get("port", protocol.PORT)
-        self._folder = folder
+        self.last_room: Path | None = None  # where the room that this one replaced is kept
+        self._folder, self._new = folder, new
         self._lock = threading.Lock()  # for the two dicts, and never held while saving
         self._turns = [threading.Lock() for _ in range(64)]
         self._arriving: dict[str, Learner] = {}
-        self._learners = {path.stem: _load(path) for path in folder.glob("learners/*.json")}
+        self._learners = {} if new else _load_all(folder)
 
     def open_on(self, port: int) -> None:
         """Save what learners and the page need in order to find this room again."""
         self.port = port
         saved = {"code": self.code, "token": self.token, "port": port}
-        storage.write(self._folder / "room.json", saved)
+        if self._new and self._folder.exists():
+            self.last_room = _start_afresh(self._folder, saved)
+        else:
+            storage.write(self._folder / "room.json", saved)
 
     def learners(self) -> list[Learner]:
         with self._lock:
@@ -119,7 +122,7 @@ class Room:
     def find(self, key: object) -> Learner:
         if learner := self._learners.get(_id_of(key)):
             return learner
-        raise Refusal("This room does not know you. Join with the code on the projector.", 403)
+        raise Refusal(_UNKNOWN, 403)
 
     def record(self, key: object, results: object) -> Learner:
         with self._turn_of(_id_of(key)):
@@ -131,19 +134,45 @@ class Room:
         with self._turn_of(_id_of(key)):
             learner = self.find(key)
             since = learner.hand_up_since or time.time()  # to ask twice keeps one's place
-            return self._save(replace(learner, hand_up_since=since if up else None))
+            return self._save(replace(learner, hand_up_since=since if up else None, cleared=None))
 
-    def clear_hand(self, id: object) -> None:
+    def clear_hand(self, id: object, since: object = None) -> None:
+        """Take down the hand that went up at `since`. If that one is down already, do nothing."""
         with self._turn_of(str(id)):
-            if learner := self._learners.get(str(id)):
-                self._save(replace(learner, hand_up_since=None))
+            learner = self._learners.get(str(id))
+            if learner and (up := learner.hand_up_since) and since in (None, up):
+                self._save(replace(learner, hand_up_since=None, cleared=(up, time.time())))
+
+    def restore_hand(self, id: object, since: object) -> None:
+        """Undo `clear_hand`, place in the queue and all, unless the learner has acted since."""
+        with self._turn_of(str(id)):
+            learner = self._learners.get(str(id))
+            if learner and learner.cleared and learner.cleared[0] == since:
+                self._save(replace(learner, hand_up_since=learner.cleared[0], cleared=None))
 
     def leave(self, key: object) -> Learner:
-        with self._turn_of(_id_of(key)):
-            learner = self.find(key)
-            self._file(learner).unlink(missing_ok=True)
+        id = _id_of(key)
+        learner = self._learners.get(id, Learner(id, ""))  # they may be of an earlier room
+        if not self._delete(id):
+            raise Refusal(_UNKNOWN, 403)
+        return learner
+
+    def remove(self, id: object) -> None:
+        if str(id) in self._learners:
+            self._delete(str(id))
+
+    def _delete(self, id: str) -> bool:
+        """Delete a learner here and in the rooms that this one replaced. Say if there was one."""
+        with self._turn_of(id):
+            here, kept = self._folder.glob(f"learners/{id}*"), f"{self._folder.name}-*"
+            files = [*here, *self._folder.parent.glob(f"{kept}/learners/{id}*")]
+            try:
+                for path in files:
+                    path.unlink()
+            except OSError as error:
+                raise AgentlabError(f"Cannot delete {error.filename}: {error.strerror}.") from None
             with self._lock:
-                return self._learners.pop(learner.id)
+                return bool(self._learners.pop(id, None) or files)
 
     def _turn_of(self, id: str) -> threading.Lock:
         """One learner's changes take turns. Few others have to wait for the disk meanwhile."""
@@ -151,13 +180,10 @@ class Room:
 
     def _save(self, learner: Learner) -> Learner:
         if learner != self._learners.get(learner.id):
-            storage.write(self._file(learner), vars(learner))
+            storage.write(self._folder / "learners" / f"{learner.id}.json", vars(learner))
             with self._lock:
                 self._learners[learner.id] = learner
         return learner
-
-    def _file(self, learner: Learner) -> Path:
-        return self._folder / "learners" / f"{learner.id}.json"
 
 
 def _id_of(key: object) -> str:
@@ -170,10 +196,50 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+def _port_only(folder: Path) -> Json:
+    """A new room keeps the port, so that the last one's learners can be told, and can leave."""
+    with suppress(AgentlabError, KeyError):
+        return {"port": identity(folder)["port"]}
+    return {}
+
+
+def _start_afresh(folder: Path, saved: Json) -> Path:
+    """Put an empty room in the place of the old one, and return where that is kept."""
+    draft, kept = folder.with_suffix(".new"), _unused(folder)
+    storage.write(draft / "room.json", saved)  # first, so that a full disk changes nothing
+    try:
+        folder.rename(kept)
+        draft.rename(folder)
+    except OSError as error:
+        raise AgentlabError(
+            f"Cannot move {error.filename}: {error.strerror}. Close whatever has it open."
+        ) from None
+    return kept
+
+
+def _unused(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}-{count}") for count in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
 def _check_identity(saved: Json) -> None:
     code, token, port = saved["code"], saved["token"], saved["port"]
     if not (code.isascii() and token.isascii() and type(port) is int and 0 < port <= 65535):
         raise ValueError("its code, token or port is wrong")
+
+
+def _load_all(folder: Path) -> dict[str, Learner]:
+    """One damaged file must not keep a whole class waiting, so it is set aside."""
+    learners = {}
+    for path in sorted(folder.glob("learners/*.json")):
+        try:
+            learners[path.stem] = _load(path)
+        except AgentlabError as error:
+            if " is damaged: " not in str(error):
+                raise
+            kept = path.rename(_unused(path.with_suffix(".damaged")))
+            log.warning("One learner must join again. Their file is damaged, and kept as %s", kept)
+    return learners
 
 
 def _load(path: Path) -> Learner:
@@ -183,6 +249,8 @@ def _load(path: Path) -> Learner:
             name, results = protocol.name(saved["name"]), protocol.results(saved["results"])
         except Refusal:
             raise ValueError("its name or results are wrong") from None
-        return Learner(path.stem, name, int(saved["number"]), results, since)
+        times = saved.get("cleared")
+        cleared = (float(times[0]), float(times[1])) if times else None
+        return Learner(path.stem, name, int(saved["number"]), results, since, cleared)
 
     return learner(storage.read(path, check=learner))

@@ -6,20 +6,31 @@ from collections.abc import Mapping, Sequence
 from agentlab.classroom.room.protocol import Json, Result
 from agentlab.classroom.room.state import Learner
 
+UNDO_SECONDS = 20  # for which a cleared hand keeps its place on the page
+
 
 def summarise(learners: Sequence[Learner], titles: Mapping[str, str], now: float) -> Json:
-    """A learner is in the module that they checked last, on its first TODO that did not pass."""
+    """A learner is in the module of their latest result, on its first TODO that did not pass."""
     latest = [each.results[-1] for each in learners if each.results]
-    finished = Counter(r["module"] for each in learners for r in each.results if all(r["passed"]))
+    every = [result for each in learners for result in each.results]
     return {
         "learners": len(learners),
         "unchecked": len(learners) - len(latest),
         "modules": [
-            _module(slug, latest) | {"title": titles.get(slug, slug[3:]), "passed": finished[slug]}
-            for slug in sorted({each["module"] for each in latest})
+            _module(slug, every, latest) | {"title": titles.get(slug, slug[3:])}
+            for slug in sorted({each["module"] for each in every})
         ],
         "failure": _commonest_failure(latest),
-        "hands": _hands(learners, now),
+        "hands": sorted(
+            (_hand(each, each.hand_up_since, now) for each in learners if each.hand_up_since),
+            key=lambda hand: hand["since"],
+        ),
+        "cleared": [
+            _hand(each, each.cleared[0], now)
+            for each in learners
+            if each.cleared and 0 <= now - each.cleared[1] < UNDO_SECONDS
+        ],
+        "roster": {each.id: each.label for each in learners},
     }
 
 
@@ -27,12 +38,19 @@ def _todo(result: Result) -> int | None:
     return None if all(result["passed"]) else result["passed"].index(False) + 1
 
 
-def _module(slug: str, latest: list[Result]) -> Json:
-    here = [each for each in latest if each["module"] == slug]
-    counts = Counter(map(_todo, here))
-    length = max(len(each["passed"]) for each in here)
-    todos = [counts[number] for number in range(1, length + 1)]
-    return {"slug": slug, "todos": todos, "done": counts[None]}
+def _module(slug: str, every: list[Result], latest: list[Result]) -> Json:
+    checks = [each for each in every if each["module"] == slug]
+    through = [each for each in checks if all(each["passed"])]
+    caught_up = sum(each.get("caught_up", False) for each in through)
+    here = Counter(_todo(each) for each in latest if each["module"] == slug)
+    length = max(len(each["passed"]) for each in checks)
+    return {
+        "slug": slug,
+        "passed": len(through) - caught_up,
+        "caught_up": caught_up,
+        "todos": [here[number] for number in range(1, length + 1)],
+        "done": here[None],  # and not yet in another module
+    }
 
 
 def _commonest_failure(latest: list[Result]) -> Json | None:
@@ -50,16 +68,13 @@ def _commonest_failure(latest: list[Result]) -> Json | None:
     return {"module": module, "todo": todo, "text": min(said), "count": len(said)}
 
 
-def _hands(learners: Sequence[Learner], now: float) -> list[Json]:
-    waiting = [(each.hand_up_since, each) for each in learners if each.hand_up_since]
-    return [
-        {
-            "id": each.id,
-            "name": each.name,
-            "number": each.number,
-            "module": each.results[-1]["module"] if each.results else None,
-            "todo": _todo(each.results[-1]) if each.results else None,
-            "minutes": max(0, int((now - since) / 60)),
-        }
-        for since, each in sorted(waiting, key=lambda pair: pair[0])
-    ]
+def _hand(learner: Learner, since: float, now: float) -> Json:
+    return {
+        "id": learner.id,
+        "since": since,
+        "name": learner.name,
+        "number": learner.number,
+        "module": learner.results[-1]["module"] if learner.results else None,
+        "todo": _todo(learner.results[-1]) if learner.results else None,
+        "minutes": max(0, int((now - since) / 60)),
+    }
