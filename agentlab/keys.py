@@ -18,7 +18,7 @@ _SHAPE = rf"(?={_KEY_START}){_WORD_START}{_KEY_START}(?=[\w-]{{0,200}}\d)[\w-]{{
 # Not settings.parse, which gives up on a broken line. A key behind a # counts too.
 _SETTING = re.compile(
     r"""(?: (?:key|token|secret)[ \t]*= | _(?:key|token|secret)[ \t:] )
-        [ \t=:"'\u2018\u201c]*+ (?!https?:) ([^\s"'\\\u2019\u201d]+)
+        [ \t=:"'\u2018\u201c]*+ (?!https?:) ([^\s"'\\\u2019\u201d&#;,]+)
     | ^[ \t"']*+ (?=.*\d) ([\w.-]{16,}) [ \t\r"']*$  # a key on a line of its own
     | ://[^\s:/@]*+: ([^\s@/"\\]+) @  # a password in an address""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,

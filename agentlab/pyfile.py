@@ -9,8 +9,8 @@ from types import ModuleType
 
 from agentlab.errors import AgentlabError
 
-# What Python says of a file in UTF-16, or in one of Windows's older encodings.
-_NOT_UTF_8 = re.compile("contain null bytes|'utf-8' codec can't decode|Non-UTF-8 code")
+# What Python, or `load`, says of a file in UTF-16, or in one of Windows's older encodings.
+_NOT_UTF_8 = re.compile("contain null bytes|'utf-8' codec can't decode|Non-UTF-8|not saved as UTF-8")
 
 
 def load(path: Path) -> ModuleType:
@@ -18,7 +18,13 @@ def load(path: Path) -> ModuleType:
     module = ModuleType(f"agentlab_file_{zlib.crc32(bytes(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pydantic look a module up by name
-    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    try:
+        code = compile(path.read_bytes(), str(path), "exec")
+    except (SyntaxError, ValueError) as error:
+        if not is_encoding_fault(error):
+            raise
+        raise SyntaxError("This file is not saved as UTF-8", (str(path), 1, 0, "")) from None
+    exec(code, vars(module))
     return module
 
 

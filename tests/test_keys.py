@@ -50,7 +50,8 @@ def test_a_key_in_a_name_is_not_repeated():
         "AGENTLAB_MODEL=llamaAGENTLAB_API_KEY={}",
         "AGENTLAB_API_KEY={}AGENTLAB_MODEL=llama",
         "AGENTLAB_BASE_URL=https://ada:{}@localhost/v1",
-        "AGENTLAB_BASE_URL=https://localhost/v1?key={}",
+        "AGENTLAB_BASE_URL=https://localhost/v1?key={}&alt=json",
+        "$env:MY_KEY = {};",
     ],
 )
 def test_a_key_is_known_from_any_env_file(tmp_path, monkeypatch, line, encoding):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agentlab import pyfile
 from agentlab.cli import main
 from agentlab.errors import AgentlabError
 from agentlab.schema.files import tools_in
@@ -47,6 +48,8 @@ def test_a_python_file_in_another_encoding_is_called_that(tmp_path, capsys, enco
     path.write_bytes(TOOL.encode(encoding))
     with pytest.raises(AgentlabError, match=r"mine\.py.*not saved as UTF-8"):
         tools_in(path)
+    with pytest.raises(SyntaxError, match=r"UTF-8.*mine\.py"):  # as module 04 loads it
+        pyfile.load(path)
     assert main(["chess", "--agent", str(path)]) == 2
     assert "not saved as UTF-8" in capsys.readouterr().err
 
