@@ -10,7 +10,9 @@ from types import ModuleType
 from agentlab.errors import AgentlabError
 
 # What Python, or `load`, says of a file in UTF-16, or in one of Windows's older encodings.
-_NOT_UTF_8 = re.compile("contain null bytes|'utf-8' codec can't decode|Non-UTF-8|not saved as UTF-8")
+_NOT_UTF_8 = re.compile(
+    "contain null bytes|'utf-8' codec can't decode|Non-UTF-8|not saved as UTF-8"
+)
 
 
 def load(path: Path) -> ModuleType:
