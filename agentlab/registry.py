@@ -3,7 +3,6 @@
 Start at `Toolbox.execute`. How a function becomes a schema is in `schema/derive.py`.
 """
 
-import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, overload
 from agentlab.errors import AgentlabError, ToolError
 from agentlab.schema import files, running
 from agentlab.schema.arguments import parse_arguments
+from agentlab.schema.callables import where
 from agentlab.schema.definition import Tool
 
 __all__ = ["ToolError", "Toolbox", "discover", "tool"]
@@ -40,11 +40,11 @@ class Toolbox:
             try:
                 name = new._validator.name  # this derives the schema, and checks it
             except Exception as error:
-                raise AgentlabError(f"{_where(new)} cannot be a tool: {error}") from error
+                raise AgentlabError(f"{where(new)} cannot be a tool: {error}") from error
             if name in self._tools:
                 raise AgentlabError(
-                    f"Two tools are named {name}: {_where(self._tools[name])} and {_where(new)}. "
-                    "Rename one of them."
+                    f"Two tools are named {name}: {where(self._tools[name])} and {where(new)}. "
+                    "Rename one of them. For a partial or an object, set its __name__."
                 )
             self._tools[name] = new
 
@@ -117,7 +117,7 @@ class Toolbox:
                 return self._not_approved(name, approve)
         try:
             async with asyncio.timeout(timeout):
-                if timeout is None or inspect.iscoroutinefunction(chosen.function):
+                if timeout is None or chosen._is_async:
                     return await self._acall(name, values)
                 return await asyncio.wrap_future(running.in_thread(self._call, name, values))
         except TimeoutError:
@@ -174,14 +174,9 @@ def tool(
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(target: Any = None, /, *, needs_approval: bool = False) -> Any:
     """Mark a function as a tool: `@tool`, `@tool(schema)` or `@tool(needs_approval=True)`."""
-
-    def mark(function: Callable[..., Any], schema: Schema | None) -> Tool[..., Any]:
-        if isinstance(function, Tool):  # marking a tool again never takes its guard away
-            guarded = needs_approval or function.needs_approval
-            return Tool(function.function, schema or function.schema, guarded)
-        return Tool(function, schema, needs_approval)
-
-    return mark(target, None) if callable(target) else lambda function: mark(function, target)
+    if callable(target):
+        return Tool(target, None, needs_approval)
+    return lambda function: Tool(function, target, needs_approval)
 
 
 def discover(*folders: str | Path) -> Toolbox:
@@ -193,12 +188,3 @@ def discover(*folders: str | Path) -> Toolbox:
         for path in files.python_files(folder):
             found += files.tools_in(path)
     return Toolbox(found)
-
-
-def _where(each: Tool[..., Any]) -> str:
-    code = getattr(each.function, "__code__", None)
-    return (
-        f"{code.co_name} ({code.co_filename}:{code.co_firstlineno})"
-        if code
-        else repr(each.function)
-    )

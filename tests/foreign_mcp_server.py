@@ -1,6 +1,6 @@
 """An awkward MCP server, written without the SDK so that it starts at once.
 
-Usage: python foreign_mcp_server.py PID_FILE [crash | silent | endless | toolless]
+Usage: python foreign_mcp_server.py PID_FILE [crash | silent | endless | toolless | faulty]
 """
 
 import json
@@ -24,12 +24,29 @@ TOOLS = [
     {"name": "bare", "inputSchema": {"type": "object"}},
     *map(entry, ["reply", "environment", "die", "hang"]),
 ]
+FAULTY = [
+    {"name": "empty", "inputSchema": {}},
+    {"name": "missing"},
+    {"name": "null", "inputSchema": None},
+    {"name": "typeless", "inputSchema": {"properties": {"n": {"type": "integer"}}}},
+    {"name": "hollow", "inputSchema": {"type": "object", "properties": [], "required": True}},
+    entry("junk", n="integer"),
+    entry("hints") | {"annotations": {"readOnlyHint": "perhaps"}, "description": 5, "icons": 1},
+    entry("output") | {"outputSchema": {"type": "array"}},
+    {"name": "list", "inputSchema": {"type": "array"}},
+    {"name": "words", "inputSchema": "none"},
+    entry(None),
+    "no entry",
+    entry("sound"),
+]
 
 
 def answer(method, params):
     if method == "initialize":
         about = {"name": "foreign", "version": "1"}
         return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+    if method == "tools/list" and mode == "faulty":
+        return {"tools": FAULTY}
     if method == "tools/list" and mode != "toolless":
         start = int(params.get("cursor") or 0)
         more = start + 3 < len(TOOLS) or mode == "endless"

@@ -101,11 +101,11 @@ def test_awkward_names_and_schemas_on_every_page_become_tools(foreign):
     with connect(foreign, trusted=True) as box:
         found = {each["function"]["name"]: each["function"]["parameters"] for each in box.schemas}
         assert list(found) == [
-            *("files_read_2", "files_read", "x" * 64, "pattern", "linked", "bare"),
+            *("files_read_2", "files_read", "x" * 64, "pattern", "linked", "unreadable", "bare"),
             *("reply", "environment", "die", "hang"),
         ]
         assert found["bare"] == {"type": "object", "properties": {}}
-        assert found["linked"]["properties"] == {"place": {"description": "Where."}}
+        assert found["linked"]["properties"]["place"]["description"] == "Where."
         sent = use(box, "files_read_2", **{"self": "a", "max-lines": "3"})
         assert sent == ["files.read", {"self": "a", "max-lines": 3}]
         assert use(box, "x" * 64) == ["x" * 100, {}]
@@ -113,12 +113,34 @@ def test_awkward_names_and_schemas_on_every_page_become_tools(foreign):
         assert use(box, "pattern", word="olá") == ["pattern", {"word": "olá"}]
 
 
+MENDED = ["empty", "missing", "null", "typeless", "hollow", "junk", "hints", "output", "sound"]
+
+
+def test_a_faulty_tool_is_mended_or_left_out_and_the_others_stay(foreign, caplog, monkeypatch):
+    monkeypatch.setattr("agentlab.mcp.mend._log.propagate", True)
+    with connect([*foreign, "faulty"]) as box:
+        assert [each["function"]["name"] for each in box.schemas] == MENDED
+        assert all(each.needs_approval for each in box)
+        assert all(use(box, name, lambda *_: True) == [name, {}] for name in MENDED)
+        assert use(box, "typeless", lambda *_: True, n="1") == ["typeless", {"n": 1}]
+    assert all(repr(name) in caplog.text for name in ("empty", "hints", "list", "words"))
+    assert "sound" not in caplog.text
+
+
+def test_a_client_written_by_hand_is_spared_a_faulty_tool_too(foreign):
+    async def names():
+        async with launch([*foreign, "faulty"]) as client:
+            return [each.name for each in (await client.list_tools()).tools]
+
+    assert asyncio.run(names()) == MENDED
+
+
 @given(st.lists(st.text("a._2é", max_size=3) | st.text("a.", min_size=63, max_size=66), max_size=5))
 def test_any_names_become_legal_and_still_reach_their_own_tool(names):
     listed = [types.Tool(name=name, input_schema={"type": "object"}) for name in names]
     box = translate.toolbox(listed, lambda name: lambda: name, trusted=True)
     offered = [each["function"]["name"] for each in box.schemas]
-    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in offered)
+    assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name) for name in offered)
     assert [use(box, name) for name in offered] == list(dict.fromkeys(names))
 
 
@@ -130,10 +152,54 @@ def test_each_kind_of_result_reaches_the_model(foreign):
         parts = use(box, "reply", content=[text, image, file])
         assert parts == "Full.\n(image left out: only text is passed on)\nRow 2."
         assert use(box, "reply", content=[], structuredContent={"seats": 3}) == {"seats": 3}
+        assert use(box, "reply", structuredContent=[3]) == {"result": [3]}
         assert use(box, "reply", content=[text], isError=True) == {"error": "Full."}
         assert "did not say why" in use(box, "reply", content=[], isError=True)["error"]
         assert "on the MCP server: Not here" in use(box, "reply")["error"]
         assert "on the MCP server" in use(box, "reply", content="no list")["error"]
+
+
+def reading(*texts, **fields):
+    """Return what the model is told of a result."""
+    reply = types.CallToolResult(content=[types.TextContent(text=t) for t in texts], **fields)
+    entry = types.Tool(name="give", input_schema={"type": "object"})
+    box = translate.toolbox([entry], lambda name: lambda: translate.result(reply), trusted=True)
+    return box.execute("give", {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("3.10", "007", "1e3", "-0", "1e999", "NaN", "0.1234567890123456789", "9" * 5000),
+        *('{"version": 3.10}', "[1.50]", '{"a": 1, "a": 2}', "[" * 5000),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_text_that_json_would_change_stays_text(text):
+    assert json.loads(reading(text)) == text
+    assert json.loads(reading(text, is_error=True)) == {"error": text}
+
+
+@pytest.mark.parametrize("text", ["42", "9" * 40, "2.5", "null", '{"a": [1, true, "3.10"]}'])
+def test_other_json_is_not_quoted_twice(text):
+    assert reading(text) == text
+
+
+def test_structured_content_is_kept_unless_the_text_has_it_all():
+    rooms = {"rooms": ["A", "B"]}
+    for failed in (False, True):
+        told = reading("Found 2.", structured_content=rooms, is_error=failed)
+        assert "Found 2." in told and "rooms" in told
+    assert "count" in reading("2", structured_content={"count": 2})
+    assert json.loads(reading("", structured_content=rooms)) == rooms
+    for texts, data in [
+        ([json.dumps(rooms, indent=2)], rooms),
+        (['{"price": 1.50}'], {"price": 1.5}),
+        (["3.10"], {"result": "3.10"}),
+        (["A", "B"], {"result": ["A", "B"]}),
+        (['{"a": 1}'], {"result": [{"a": 1}]}),
+    ]:
+        assert reading(*texts, structured_content=data) == reading(*texts)
 
 
 def test_only_read_only_tools_run_unapproved(foreign):

@@ -12,6 +12,7 @@ import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
 from agentlab.errors import AgentlabError
+from agentlab.mcp import mend
 
 Command = Sequence[str | os.PathLike[str]]
 
@@ -39,7 +40,10 @@ async def launch(
         log = cast(TextIO, file)
         # Checking results against their schemas would take a slow import, and no model needs it.
         client = Client(
-            stdio_client(server, log), read_timeout_seconds=timeout, validate_tool_results=False
+            stdio_client(server, log),
+            read_timeout_seconds=timeout,
+            validate_tool_results=False,
+            middleware=[mend.middleware],
         )
         try:
             with anyio.fail_after(timeout) as limit:

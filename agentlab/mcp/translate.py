@@ -1,18 +1,16 @@
 """Turn a server's tools and results into ours. MCP allows more than a model's provider does."""
 
-import copy
-import itertools
+import json
 import logging
-import re
-from collections.abc import Callable, Container
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 from mcp import types
 
 from agentlab.errors import AgentlabError, ToolError
-from agentlab.registry import Schema, Toolbox, tool
-from agentlab.schema.arguments import parse_json
+from agentlab.registry import Toolbox
+from agentlab.schema import names
+from agentlab.schema.definition import Tool
 
 Function = Callable[..., Any]
 
@@ -22,54 +20,75 @@ _log = logging.getLogger("agentlab")
 def toolbox(listed: list[types.Tool], caller: Callable[[str], Function], trusted: bool) -> Toolbox:
     """Make a tool of each entry. `caller(name)` gives the function that calls it on the server."""
     entries = {each.name: each for each in listed}
-    taken = {name for name in entries if name == _legal_name(name, ())}  # these keep their names
+    offered = names.for_tools(entries)
     made: list[Function] = []
     for entry in entries.values():
-        name = entry.name if entry.name in taken else _legal_name(entry.name, taken)
-        taken.add(name)
         read_only = entry.annotations and entry.annotations.read_only_hint
-        described = {"name": name, "description": entry.description or entry.title or ""}
-        for parameters in (copy.deepcopy(entry.input_schema), _simplified(entry.input_schema)):
-            function: Schema = {**described, "parameters": {"properties": {}, **parameters}}
-            schema = {"type": "function", "function": function}
-            mark = tool(schema, needs_approval=not (trusted or read_only))
-            with suppress(AgentlabError):
-                made += Toolbox([mark(caller(entry.name))])
-                break
-        else:
-            _log.warning("The MCP tool %s is left out: its schema cannot be read.", name)
+        function = {
+            "name": offered[entry.name],
+            "description": entry.description or entry.title or "",
+            "parameters": entry.input_schema,
+        }
+        schema = {"type": "function", "function": function}
+        try:
+            guarded = not (trusted or read_only)
+            made += Toolbox([Tool(caller(entry.name), schema, guarded, by_hand=False)])
+        except AgentlabError:
+            _log.warning("The MCP tool %r is left out: its schema cannot be read.", entry.name)
     return Toolbox(made)
-
-
-def _legal_name(name: str, taken: Container[str]) -> str:
-    base = re.sub(r"[^A-Za-z0-9_-]", "_", name) or "tool"
-    ends = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
-    return next(new for end in ends if (new := base[: 64 - len(end)] + end) not in taken)
-
-
-def _simplified(schema: Schema) -> Schema:
-    """Keep each argument's type and description. The server still checks the rest."""
-    properties = {
-        name: {key: about[key] for key in ("type", "description") if key in about}
-        if isinstance(about, dict)
-        else {}
-        for name, about in (schema.get("properties") or {}).items()
-    }
-    return {"type": "object", "properties": properties, "required": schema.get("required") or []}
 
 
 def result(reply: types.CallToolResult) -> Any:
     """Return what the tool gave, or raise ToolError if it failed."""
-    value: Any = "\n".join(map(_text_of, reply.content))
-    with suppress(ValueError):  # JSON that stayed text would reach the model quoted twice
-        value = parse_json(value)
-    if not reply.content and reply.structured_content is not None:
-        value = reply.structured_content
+    parts = [*map(_text_of, reply.content)]
+    text, data = "\n".join(parts), reply.structured_content
+    value = _exactly(text)
+    if data is not None and not text.strip():
+        value = data
+    elif data not in (None, {}) and not _repeats(data, parts):
+        value = {"text": value, "structuredContent": data}
     if not reply.is_error:
         return value
     if isinstance(value, dict) and list(value) == ["error"]:
         value = value["error"]
-    raise ToolError(str(value) or "The tool failed, and the MCP server did not say why.")
+    words = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    raise ToolError(words or "The tool failed, and the MCP server did not say why.")
+
+
+def _exactly(text: str) -> Any:
+    """Read a text as JSON, which spares the model a second layer of quotes, if that loses nothing.
+
+    Version 3.10 is not 3.1, and a dict would keep only the last of two equal keys.
+    """
+
+    def number(written: str) -> Any:
+        if json.dumps(value := json.loads(written), allow_nan=False) != written:
+            raise ValueError
+        return value
+
+    def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError
+        return dict(pairs)
+
+    return _read(
+        text, parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=members
+    )
+
+
+def _repeats(data: Any, parts: list[str]) -> bool:
+    """Tell whether the text has all the data. SDKs send a text or a list as {"result": ...}."""
+    text = "\n".join(parts)
+    readings = [text, _read(text), parts, [*map(_read, parts)]]
+    wrapped = isinstance(data, dict) and len(data) == 1 and data.keys() <= {"result", "content"}
+    return data in readings or (wrapped and next(iter(data.values())) in readings)
+
+
+def _read(text: str, **hooks: Any) -> Any:
+    try:
+        return json.loads(text, **hooks)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _text_of(part: types.ContentBlock) -> str:

@@ -5,25 +5,21 @@ Nothing is guessed. What is wrong is said in words that a model can act on.
 
 import json
 import math
+from functools import partial
+from itertools import chain, repeat
 from typing import Any, NoReturn
 
 import fastjsonschema
 
 from agentlab.errors import ToolError
+from agentlab.schema import checker, names, shapes
+from agentlab.schema.shapes import PYTHON_TYPES, Schema
 
 # Arguments that are not valid JSON are stored under this key. The history stays valid to send
 # back, and a toolbox knows not to run the call.
 UNPARSED = "_unparsed_arguments"
 
-_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (type(None),),
-}
+_NEEDS_SPELLING_OUT = shapes.COMPOUND | {"const", "items", "prefixItems"}
 _PYTHON_SPELLINGS = {"true": True, "false": False, "none": None}
 
 
@@ -31,17 +27,30 @@ class Validator:
     """Holds arguments to a tool's schema first, and then to its function's type hints."""
 
     def __init__(
-        self, name: str, parameters: dict[str, Any], hints: dict[str, Any], takes_any: bool
+        self,
+        name: str,
+        parameters: Schema,
+        hints: dict[str, Any],
+        *,
+        takes_any: bool,
+        bound: set[str],
+        forgiving: bool,
     ) -> None:
+        """If `forgiving`, what cannot be checked is left to pydantic or to the tool's server."""
+        try:
+            self._check_schema = checker.compiled(parameters)
+        except Exception:
+            if not forgiving:
+                raise
+            parameters = checker.readable(parameters, parameters)
+            self._check_schema = checker.compiled(parameters)
         self.name = name
-        self._parameters, self._hints, self._takes_any = parameters, hints, takes_any
+        self._parameters = {"type": "object"} | parameters
+        self._hints, self._takes_any, self._bound = hints, takes_any, bound
         self._adapters: dict[str, Any] = {}
-        self._check_schema = fastjsonschema.compile(
-            parameters,
-            handlers=dict.fromkeys(("http", "https", "ftp", "file"), _never_fetch),
-            use_default=False,
-            use_formats=False,
-        )
+        top = shapes.as_one_object(parameters)
+        self._offered, self._required = names.for_arguments(top["properties"]), top["required"]
+        self._real = {new: old for old, new in self._offered.items() if new != old}
 
     def check(self, arguments: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the arguments twice: as JSON holds them, and as the function takes them."""
@@ -49,23 +58,33 @@ class Validator:
         if UNPARSED in given:
             got = _short(given[UNPARSED])
             self._refuse(f"they are not a JSON object, and may have been cut off. Got {got}")
-        given = dict(convert(given, {"type": "object"} | self._parameters))
-        known = self._parameters.get("properties", {})
-        if not self._takes_any and (extra := [name for name in given if name not in known]):
-            takes = ", ".join(known) or "no arguments"
-            self._refuse(f"there is no argument {_short(extra[0])}. The tool takes {takes}")
-        if missing := [name for name in self._parameters.get("required", ()) if name not in given]:
-            self._refuse(f"the required argument {missing[0]} is missing")
+        sent = {self._real.get(name, name): value for name, value in given.items()}
+        given = dict(convert(sent, self._parameters))
+        for name in given:
+            if name in self._bound or not (name in self._offered or self._takes_any):
+                takes = ", ".join(self._offered.values()) or "no arguments"
+                self._refuse(f"there is no argument {_short(name)}. The tool takes {takes}")
+        if missing := [name for name in self._required if name not in given]:
+            self._refuse(f"the required argument {self._offered[missing[0]]} is missing")
         try:
             self._check_schema(given)
         except fastjsonschema.JsonSchemaValueException as error:
             problem = error.message.removeprefix("data").removeprefix(".").strip()
-            self._refuse(f"{problem}, but got {_short(error.value)}")
+            if not self._allows(sent):
+                self._refuse(f"{problem}, but got {_short(error.value)}")
+            given = sent  # it was right as it came, and was converted for the wrong part of a union
         values = dict(given)
         for name, value in given.items():
             if self._hints.get(name, Any) not in (Any, type(value)):
                 values[name] = self._build(name, value)
         return given, values
+
+    def _allows(self, arguments: dict[str, Any]) -> bool:
+        try:
+            self._check_schema(arguments)
+        except fastjsonschema.JsonSchemaValueException:
+            return False
+        return True
 
     def _build(self, name: str, value: Any) -> Any:
         """Make the date, enum or model that a type hint asks for."""
@@ -111,9 +130,13 @@ def whole_characters(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def convert(value: Any, schema: Any) -> Any:
-    """Return `value` as the schema's type. What does not fit is left for validation to report."""
-    choices = _choices(schema)
+def convert(value: Any, schema: Any, root: Any = None) -> Any:
+    """Return `value` as the schema's type. What does not fit is left for validation to report.
+
+    `root` is the whole schema, where references lead, if `schema` is only a part of it.
+    """
+    root = root or schema
+    choices = _choices(schema, root)
     readings = [value]
     if isinstance(value, str):
         try:
@@ -125,21 +148,34 @@ def convert(value: Any, schema: Any) -> Any:
         readings.append(str(value))
     readings += [int(r) for r in readings if isinstance(r, float) and r.is_integer()]
     for reading in readings:
-        for choice in choices:
-            if "type" not in choice or type(reading) in _PYTHON_TYPES.get(choice["type"], ()):
-                return _convert_inside(reading, choice)
+        fitting = [
+            choice
+            for choice in choices
+            if "type" not in choice or type(reading) in PYTHON_TYPES.get(choice["type"], ())
+        ]
+        if len(fitting) > 1:
+            fitting.sort(key=partial(_misfits, reading, root))
+        if fitting:
+            return _convert_inside(reading, fitting[0], root)
     return value
 
 
-def _convert_inside(value: Any, schema: dict[str, Any]) -> Any:
+def _convert_inside(value: Any, schema: Schema, root: Schema) -> Any:
     if isinstance(value, list):
-        return [convert(item, schema.get("items")) for item in value]
+        first, rest = schema.get("prefixItems", []), schema.get("items")
+        kinds = chain(first, repeat(rest))
+        return [convert(item, kind, root) for item, kind in zip(value, kinds, strict=False)]
     if isinstance(value, dict):
         properties, required = schema.get("properties", {}), schema.get("required", ())
+        if value.keys() - properties.keys():  # some may have been offered under other names
+            real = {new: old for old, new in names.for_arguments(properties).items()}
+            value = {real.get(name, name): item for name, item in value.items()}
         return {
-            name: convert(item, properties.get(name, schema.get("additionalProperties")))
+            name: convert(item, properties.get(name, schema.get("additionalProperties")), root)
             for name, item in value.items()
-            if name in required or name not in properties or not _left_out(item, properties[name])
+            if name in required
+            or name not in properties
+            or not _left_out(item, _choices(properties[name], root))
         }
     if isinstance(value, str) and value not in schema.get("enum", [value]):
         alike = [option for option in schema["enum"] if _folded(str(option)) == _folded(value)]
@@ -147,33 +183,47 @@ def _convert_inside(value: Any, schema: dict[str, Any]) -> Any:
     return value
 
 
-def _left_out(value: Any, schema: Any) -> bool:
+def _misfits(value: Any, root: Schema, choice: Schema) -> tuple[int, int]:
+    """Count the signs that another part of a union was meant: the sure ones, then the weak."""
+    if isinstance(value, dict):
+        sure = sum(name not in value for name in choice.get("required", ()))
+        others = choice.get("additionalProperties", "properties" not in choice)
+        parts = [(v, choice.get("properties", {}).get(name, others)) for name, v in value.items()]
+    elif isinstance(value, list):
+        sure = not choice.get("minItems", 0) <= len(value) <= choice.get("maxItems", math.inf)
+        kinds = chain(choice.get("prefixItems", []), repeat(choice.get("items")))
+        parts = list(zip(value, kinds, strict=False))
+    else:
+        return not _is_listed(value, choice), value not in choice.get("enum", [value])
+    weak = 0
+    for item, schema in parts:
+        options = _choices(schema, root)
+        sure += bool(options) and not any(_is_listed(item, option) for option in options)
+        weak += not any(type(item) in PYTHON_TYPES.get(o.get("type", ""), ()) for o in options)
+    return sure, weak
+
+
+def _is_listed(value: Any, choice: Schema) -> bool:
+    return "enum" not in choice or _folded(str(value)) in [_folded(str(o)) for o in choice["enum"]]
+
+
+def _left_out(value: Any, choices: list[Schema]) -> bool:
     """Tell whether this is a model's way to say "I am not giving this optional argument"."""
-    choices = _choices(schema)
     if value is None:
         return all(choice.get("type", "null") != "null" for choice in choices)
     if not isinstance(value, str) or _folded(value) not in ("", "none", "null"):
         return False
     return not any(  # for a free string, "None" may be just what was meant
-        choice.get("type", "string") == "string"
-        and _folded(value) in [_folded(str(option)) for option in choice.get("enum", [value])]
-        for choice in choices
+        choice.get("type", "string") == "string" and _is_listed(value, choice) for choice in choices
     )
 
 
-def _choices(schema: Any) -> list[dict[str, Any]]:
+def _choices(schema: Any, root: Schema) -> list[Schema]:
     """Spell a schema out as alternatives that have at most one type each."""
-    if not isinstance(schema, dict):
-        return [{}]
-    if alternatives := schema.get("anyOf") or schema.get("oneOf"):
-        return [choice for alternative in alternatives for choice in _choices(alternative)]
-    if isinstance(schema.get("type"), list):
-        return [schema | {"type": kind} for kind in schema["type"]]
-    return [schema]
-
-
-def _never_fetch(address: str) -> NoReturn:
-    raise ValueError(f"its schema refers to {address}; write the definition in the schema itself")
+    simple = isinstance(schema, dict) and isinstance(schema.get("type"), str)
+    if simple and _NEEDS_SPELLING_OUT.isdisjoint(schema):
+        return [schema]
+    return shapes.choices(schema, root)
 
 
 def _short(value: Any) -> str:

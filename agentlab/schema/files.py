@@ -20,7 +20,9 @@ def tools_in(path: Path) -> list[Tool[..., Any]]:
         place = f"{path}:{pyfile.line_of(error, path) or 1}"
         raise AgentlabError(f"{place} is broken: {pyfile.describe(error)}. {advice}") from None
     tools = [value for value in vars(module).values() if isinstance(value, Tool)]
-    own = [each for each in dict.fromkeys(tools) if each.__module__ == module.__name__]
+    own = [
+        each for each in dict.fromkeys(tools) if each.__module__ in (module.__name__, "functools")
+    ]  # the second is a partial's
     if not own:
         raise AgentlabError(f"{path} has no function marked with @tool. {advice}")
     return own

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentlab.errors import AgentlabError
-from agentlab.schema import result
+from agentlab.schema import callables, result
 
 T = TypeVar("T")
 
@@ -106,9 +106,10 @@ def to_json(name: str, value: Any, limit: int) -> str:
 
 def explain(name: str, error: BaseException, function: Callable[..., Any]) -> str:
     """Return what the model is told of an error. If it is a bug, tell the tool's author where."""
+    words = callables.without_secrets(str(error), function)
     if isinstance(error, AgentlabError):
-        return str(error)
-    problem = f"{name} failed in its own code: {type(error).__name__}: {error}"
+        return words
+    problem = f"{name} failed in its own code: {type(error).__name__}: {words}"
     advice = ""
     if "thread" in str(error):  # as sqlite3 and signal say
         advice = "\nTo run tools on your own thread, pass tool_timeout=None to act."
@@ -118,7 +119,7 @@ def explain(name: str, error: BaseException, function: Callable[..., Any]) -> st
 
 def _place_of(error: BaseException, function: Callable[..., Any]) -> str:
     """Return the last line that ran in the author's code, as the rest is not theirs to fix."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
+    code = callables.code_of(function)
     own_file = code.co_filename if code else None
     libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), _PACKAGE]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):

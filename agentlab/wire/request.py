@@ -8,7 +8,7 @@ from functools import cache
 from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.settings import Options, Settings, Thinking
-from agentlab.wire import adapt, providers
+from agentlab.wire import adapt, dialects, providers
 from agentlab.wire.providers import Json, Provider
 from agentlab.wire.server import Server
 from agentlab.wire.trace import log
@@ -56,6 +56,8 @@ def build(
         elif value is not None:
             say_once(f"{server.model} takes no {name} here, so it is left out.")
     body |= _tools(tools or (), config.tool_choice, rules)
+    if "tools" in body and (rewrite := dialects.BY_PROVIDER.get(server.provider)):
+        body["tools"] = [*map(rewrite, body["tools"])]
     if lessons := adapt.learned.get((server.base_url, server.model)):
         adapt.apply(lessons, body)
     return body
