@@ -32,7 +32,7 @@ def toolbox(listed: list[types.Tool], caller: Callable[[str], Function], trusted
         schema = {"type": "function", "function": function}
         try:
             guarded = not (trusted or read_only)
-            made += Toolbox([Tool(caller(entry.name), schema, guarded, by_hand=False)])
+            made += Toolbox([Tool(caller(entry.name), schema, guarded, origin="server")])
         except AgentlabError:
             _log.warning("The MCP tool %r is left out: its schema cannot be read.", entry.name)
     return Toolbox(made)

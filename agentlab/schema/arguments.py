@@ -13,6 +13,7 @@ import fastjsonschema
 
 from agentlab.errors import ToolError
 from agentlab.schema import checker, names, shapes
+from agentlab.schema.checker import Origin
 from agentlab.schema.shapes import PYTHON_TYPES, Schema
 
 # Arguments that are not valid JSON are stored under this key. The history stays valid to send
@@ -34,16 +35,16 @@ class Validator:
         *,
         takes_any: bool,
         bound: set[str],
-        forgiving: bool,
+        origin: Origin,
     ) -> None:
-        """If `forgiving`, what cannot be checked is left to pydantic or to the tool's server."""
         try:
-            self._check_schema = checker.compiled(parameters)
+            self._check_schema = checker.compiled(parameters, origin)
         except Exception:
-            if not forgiving:
+            if origin == "author":
                 raise
+            # What cannot be checked here is left to pydantic, or to the tool's server.
             parameters = checker.readable(parameters, parameters)
-            self._check_schema = checker.compiled(parameters)
+            self._check_schema = checker.compiled(parameters, origin)
         self.name = name
         self._parameters = {"type": "object"} | parameters
         self._hints, self._takes_any, self._bound = hints, takes_any, bound

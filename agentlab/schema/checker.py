@@ -1,17 +1,19 @@
 """Turn a schema into a function that checks a value. fastjsonschema does the work."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import fastjsonschema
 
 from agentlab.schema import shapes
 from agentlab.schema.shapes import Schema
 
+Origin = Literal["hints", "author", "server"]  # where a schema comes from
 
-def compiled(schema: Schema) -> Callable[[Any], Any]:
+
+def compiled(schema: Schema, origin: Origin) -> Callable[[Any], Any]:
     check: Callable[[Any], Any] = fastjsonschema.compile(
-        _as_draft_7(schema),
+        _before_pydantic(schema) if origin == "hints" else _as_draft_7(schema),
         handlers=dict.fromkeys(("http", "https", "ftp", "file"), _never_fetch),
         use_default=False,
         use_formats=False,
@@ -32,10 +34,18 @@ def _can_check(key: str, value: Any, root: Schema) -> bool:
     if key == "$ref":
         return isinstance(value, str) and isinstance(shapes.target(value, root), dict | bool)
     try:
-        compiled({key: value})
+        compiled({key: value}, "server")
     except Exception:
         return False
     return key not in ("$id", "id")  # they would change what each reference means
+
+
+def _before_pydantic(schema: Any) -> Any:
+    """Leave the parts of a tuple, and a model inside itself, to the type hint's own check."""
+    if not isinstance(schema, dict):
+        return schema
+    kept = {key: value for key, value in schema.items() if key not in ("$ref", "prefixItems")}
+    return shapes.with_children(kept, _before_pydantic)
 
 
 def _as_draft_7(schema: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from agentlab.schema import callables, derive, portable, shapes
 from agentlab.schema.arguments import Validator
+from agentlab.schema.checker import Origin
 from agentlab.schema.shapes import Schema
 
 P = ParamSpec("P")
@@ -22,19 +23,20 @@ class Tool(Generic[P, R]):
         function: Callable[P, R],
         schema: Schema | None,
         needs_approval: bool,
-        by_hand: bool = True,
+        origin: Origin = "author",
     ) -> None:
         update_wrapper(self, function, updated=())
         self.__name__, self.__doc__ = callables.name_of(function), callables.doc_of(function)
         self.function = function
         self.needs_approval = needs_approval
-        self._given, self._by_hand = schema, by_hand and schema is not None
+        self._given = schema
+        self._origin: Origin = "hints" if schema is None else origin
         layers = callables.layers(function)
         self._is_async = any(map(inspect.iscoroutinefunction, layers))
         if inner := next((layer for layer in layers if isinstance(layer, Tool)), None):
             self.needs_approval |= inner.needs_approval  # no partial or second mark takes it away
             if schema is None and inner._given is not None:
-                self._given, self._by_hand = inner._given, inner._by_hand
+                self._given, self._origin = inner._given, inner._origin
                 if isinstance(function, partial) and self.__name__ != inner.__name__:
                     self._given = _changed(inner._given, name=self.__name__)
 
@@ -46,12 +48,12 @@ class Tool(Generic[P, R]):
         if not hasattr(self.function, "__get__"):  # a partial or an object takes no `self`
             return self
         method = self.function.__get__(instance, owner)
-        return Tool(method, self._given, self.needs_approval, self._by_hand)
+        return Tool(method, self._given, self.needs_approval, self._origin)
 
     @cached_property
     def schema(self) -> Schema:
         """What the model is offered."""
-        if self._by_hand:
+        if self._origin == "author":
             return self._full
         parameters = portable.parameters(self._full["function"]["parameters"])
         return _changed(self._full, parameters=parameters)
@@ -84,7 +86,7 @@ class Tool(Generic[P, R]):
             derive.hints_of(self.function),
             takes_any=any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()),
             bound=set(bound),
-            forgiving=not self._by_hand,
+            origin=self._origin,
         )
 
 

@@ -162,6 +162,12 @@ def test_what_the_offer_cannot_say_in_keywords_it_says_in_words():
     assert told(Annotated[int, Field(ge=1)]) == {"type": "integer", "minimum": 1}
 
 
+def test_inside_a_tuple_or_a_recursive_model_pydantic_has_the_last_word():
+    assert run(taking(tuple[bool, int]), {"value": ["yes", "1"]}) == "ran"
+    assert run(taking(Tree), {"value": {"size": 1, "parts": [{"size": True}]}}) == "ran"
+    assert run(taking(Tree), {"value": {"size": 1, "parts": ['{"size": 2}']}}) == "ran"
+
+
 def test_a_default_that_json_cannot_hold_is_not_offered():
     def take(limit: float = math.inf):
         return str(limit)
