@@ -27,6 +27,7 @@ def read_reply(chunks: Iterable[Json]) -> Json:
     """Print the text as it arrives, and return the whole message, as llm.chat would."""
     text, finish_reason = "", None
     calls: dict[int, Json] = {}
+    extras = Extras()
     with console.streaming() as show:
         for chunk in chunks:
             if chunk.get("error"):  # the status was sent long ago, so a late fault comes this way
@@ -35,19 +36,18 @@ def read_reply(chunks: Iterable[Json]) -> Json:
                 continue
             finish_reason = chunk["choices"][0].get("finish_reason") or finish_reason
             delta = chunk["choices"][0].get("delta") or {}
+            extras.keep_fields(delta)
 
             # TODO 2: If delta has any "content", pass it to show(), and add it to `text`.
             raise NotImplementedError("TODO 2")
 
             for fragment in delta.get("tool_calls") or []:
-                index = fragment.pop("index", len(calls))  # with no index, it is a whole call
-                add_fragment(calls, index, fragment)
+                index = take_index(fragment, calls)
+                extras.keep_signature(index, fragment)
+                if fragment.get("function") is not None:
+                    add_fragment(calls, index, fragment)
 
-    # TODO 4: If finish_reason is in UNFINISHED, raise llm.LLMError. Tell the user what happened.
-    pass
-
-    reply = {"role": "assistant", "content": text}
-    return {**reply, "tool_calls": list(calls.values())} if calls else reply
+    return whole_reply(text, extras.signed(calls), finish_reason) | extras.fields
 
 
 def add_fragment(calls: dict[int, Json], index: int, fragment: Json) -> None:
@@ -57,13 +57,25 @@ def add_fragment(calls: dict[int, Json], index: int, fragment: Json) -> None:
     raise NotImplementedError("TODO 3")
 
 
-def stream_lines(messages: list[Json]) -> Iterator[str]:
+def whole_reply(text: str, calls: dict[int, Json], finish_reason: str | None) -> Json:
+    """Make one message of the text and the calls, once the stream has ended."""
+    # TODO 4: If finish_reason is in UNFINISHED, raise llm.LLMError. Tell the user what happened.
+    pass
+
+    reply = {"role": "assistant", "content": text}
+    return {**reply, "tool_calls": list(calls.values())} if calls else reply
+
+
+def stream_lines(messages: list[Json], **more: str) -> Iterator[str]:
     """Send module 01's POST with "stream" on, and yield each line of the response."""
     server = llm.connect()
+    if server.provider == "deepseek":
+        messages = [with_reasoning(message) for message in messages]
+    body = {"model": server.model, "messages": messages, "tools": tools.SCHEMAS, "stream": True}
     with httpx.stream(
         "POST",
         f"{server.base_url}/chat/completions",
-        json={"model": server.model, "messages": messages, "tools": tools.SCHEMAS, "stream": True},
+        json=body | more,
         headers=server.headers,
         timeout=300,
         trust_env=not server.is_local,
@@ -71,6 +83,10 @@ def stream_lines(messages: list[Json]) -> Iterator[str]:
         trace.sent(response.request)  # `trace` prints only if you run with --wire
         if not response.is_success:
             response.read()  # the body says what went wrong
+            if "reasoning_effort" in response.text and not more:
+                # Some of OpenAI's models take tools only if they are told not to think.
+                yield from stream_lines(messages, reasoning_effort="none")
+                return
             response.raise_for_status()
         rest = ""
         for received in response.iter_text():  # the network may cut a line anywhere
@@ -100,6 +116,47 @@ def answer(question: str) -> str:
     with console.streaming() as show:
         reply = llm.chat(messages, on_text=show)  # the library's way to stream
     return reply["content"] or "I ran out of rounds."
+
+
+# ---- Where providers differ. You need none of this for the TODOs. ----
+
+
+def take_index(fragment: Json, calls: dict[int, Json]) -> int:
+    """Gemini sends no index. There, a name starts a new call, and the rest is for the latest."""
+    index: int | None = fragment.pop("index", None)
+    if index is not None:
+        return index
+    has_name = (fragment.get("function") or {}).get("name")
+    return len(calls) if has_name else max(calls, default=0)
+
+
+class Extras:
+    """What a thinking model sends beside its reply. Its provider wants that back, unchanged."""
+
+    def __init__(self) -> None:
+        self.fields: Json = {}
+        self.signatures: dict[int, Json] = {}
+
+    def keep_fields(self, delta: Json) -> None:
+        """Keep only a field that came, because other providers refuse it."""
+        for name, empty in (("reasoning_content", ""), ("reasoning_details", [])):
+            if name in delta:
+                self.fields[name] = self.fields.get(name, empty) + (delta[name] or empty)
+        if delta.get("extra_content"):
+            self.fields["extra_content"] = delta["extra_content"]
+
+    def keep_signature(self, index: int, fragment: Json) -> None:
+        """Gemini signs a call, sometimes in a fragment that holds nothing else."""
+        if fragment.get("extra_content"):
+            self.signatures[index] = {"extra_content": fragment["extra_content"]}
+
+    def signed(self, calls: dict[int, Json]) -> dict[int, Json]:
+        return {index: call | self.signatures.get(index, {}) for index, call in calls.items()}
+
+
+def with_reasoning(message: Json) -> Json:
+    """DeepSeek wants this field in each of its replies, even one in which it did not think."""
+    return {"reasoning_content": ""} | message if message["role"] == "assistant" else message
 
 
 if __name__ == "__main__":
