@@ -29,12 +29,15 @@ from agentlab.servers.chat import chunk
 
 Json = dict[str, Any]
 
+HELPERS = ["agentlab.wire.stream", "agentlab.llm.chat", "agentlab.llm.achat"]
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedModel) -> None:
-    sent = [chunk({"content": unique(text)}) for text in ("Lunch", "Open data: S07", "at noon")]
+    sent = [chunk({"content": unique(text)}) for text in ("Lunch", "Open data: S07", "[DONE] soon")]
     a, b, c = map(json.dumps, sent)
-    stream = [f"data: {a}", "", ": ping", "", f"data: {b}\r", "\r", f"data:{c}", "", "data: [DONE]"]
+    stream = [f"data: {a}", "", ": ping", "", "event: message", f"data: {b}\r", "\r"]
+    stream += [f"data:{c}", "", "data: [DONE]"]
     got: list[object] = []
     taken: list[str] = []
     had_before_the_end = 0
@@ -60,7 +63,7 @@ def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedM
     except json.JSONDecodeError:
         raise NotYet(
             "Your code could not parse the line {line}.\n"
-            'Parse only what follows the first "data:", and stop at "[DONE]", which is not JSON.',
+            'Parse only what follows "data:" at the start of a line. "[DONE]" is not JSON.',
             id="line-misparsed",
             line=brief(taken[-1]),
         ) from None
@@ -74,7 +77,8 @@ def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedM
         got == sent,
         "The stream had 3 events. Your code yielded {count}"
         "{changed}.\n"
-        'Go on past other lines. Take "data:" off the start only, with or without a space.',
+        'Go on past other lines. Take "data:" off the start only, with or without a space.\n'
+        'Stop only if all that is left is "[DONE]".',
         id="events-lost",
         count=len(got),
         changed=", but changed their text" if len(got) == len(sent) else "",
@@ -87,9 +91,10 @@ def test_each_event_is_passed_on_as_it_comes(agent: ModuleType, model: ScriptedM
     )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: ScriptedModel) -> None:
-    pieces = [unique("Lunch is"), unique(" in the Atr"), unique("ium")]
+    set_todo_4_aside(agent)
+    pieces = [unique("Lunch is"), " ", unique("in the"), unique(" Atrium")]
     screen = io.StringIO()
 
     def chunks() -> Iterator[Json]:
@@ -135,7 +140,7 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
     expect(
         text in shown and shown.count(pieces[0]) == 1,
         "The model wrote {text}, but the screen has {shown}.\n"
-        "Show only the new piece, once, and keep its spaces.",
+        "Show only the new piece, once, and keep its spaces, even if it has nothing else.",
         id="shown-text-wrong",
         text=repr(text),
         shown=brief(shown),
@@ -149,16 +154,27 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
         content=brief(reply["content"]),
     )
 
+    passed_on = []
+    vars(agent)["add_fragment"] = lambda *given: passed_on.append(given)
+    reply = agent.read_reply(in_turn()[1])
+    expect(
+        passed_on or reply.get("tool_calls"),
+        "A delta had a call but no text, and your code skipped the lines that read its call.\n"
+        "Do not `continue` when there is no text. Put your two steps under an `if`.",
+        id="fragments-skipped",
+    )
 
-@todo(3)
+
+@todo(3, helpers=HELPERS)
 def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None:
+    set_todo_4_aside(agent)
     for calls, stream in (in_turn(), mixed()):
         try:
             made = agent.read_reply(stream).get("tool_calls") or []
         except (KeyError, TypeError) as error:
             raise NotYet(
                 "Your code raised {kind}: {error}\n"
-                'Only a first fragment has an "id" and a "name", and it may have no "arguments".\n'
+                'Only a first fragment has an "id" and a "name". Any may lack "arguments".\n'
                 'Store that whole fragment as calls[index]. Its "arguments" are inside "function".',
                 id="fragment-misread",
                 kind=type(error).__name__,
@@ -191,7 +207,7 @@ def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None
                 function.get("arguments") == sent["function"]["arguments"],
                 "The model wrote the arguments {sent}, but your code "
                 "built {built}.\n"
-                "Join every piece that has this index, each once, the first fragment's too.",
+                "Join every piece that has this index, just as it came, the first fragment's too.",
                 id="arguments-misjoined",
                 sent=sent["function"]["arguments"],
                 built=brief(function.get("arguments")),
@@ -202,7 +218,7 @@ def test_fragments_become_calls(agent: ModuleType, model: ScriptedModel) -> None
     expect_results(model.requests[-1], calls, tools.execute)
 
 
-@todo(4)
+@todo(4, helpers=HELPERS)
 def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> None:
     words = chunk({"content": unique("The keynote is")})
     whole_call = opening(0, details(), details()["function"]["arguments"])
@@ -210,6 +226,8 @@ def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> No
     for stream, what in [
         ([words], "The stream stopped in mid-sentence, with no finish reason"),
         ([words, chunk({}, "length")], 'The finish reason was "length", the token limit'),
+        ([words, chunk({}, "content_filter")], 'The finish reason was "content_filter"'),
+        ([words, chunk({}, "error")], 'The finish reason was "error"'),
         ([whole_call], "The stream stopped after one call, with more perhaps to come"),
     ]:
         try:
@@ -220,6 +238,13 @@ def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> No
                 "Your LLMError has no text.\nTell the user what happened.",
                 id="error-without-text",
             )
+        except TypeError as error:
+            expect(
+                "'LLMError' and" not in str(error),
+                "Your code returned the error, as if it were the reply.\nUse `raise`.",
+                id="error-returned",
+            )
+            raise
         else:
             raise NotYet(
                 "{what}, but your code passed the reply on as if it were whole.\n"
@@ -249,6 +274,16 @@ def test_half_a_reply_is_not_used(agent: ModuleType, model: ScriptedModel) -> No
     )
 
 
+def set_todo_4_aside(agent: ModuleType) -> None:
+    """Every reply passes through TODO 4, and a mistake there is for its own check to name."""
+
+    def whole_reply(text: str, calls: dict[int, Json], finish_reason: object) -> Json:
+        reply = {"role": "assistant", "content": text}
+        return {**reply, "tool_calls": list(calls.values())} if calls else reply
+
+    vars(agent)["whole_reply"] = whole_reply
+
+
 def in_turn() -> tuple[list[Json], list[Json]]:
     """Return two calls, and a stream that sends one and then the other."""
     calls, stream = [details(), details()], []
@@ -262,11 +297,14 @@ def mixed() -> tuple[list[Json], list[Json]]:
     """Return two calls, and a stream that goes to and fro between them."""
     calls = [details(), call("get_venue_info", topic=unique("lunch"))]
     first, second = (each["function"]["arguments"] for each in calls)
+    space = second.rindex(" ")  # inside the topic, where it matters
     return calls, [
         opening(0, calls[0], first[:4]),
         opening(1, calls[1], None),
         more(0, first[4:]),
-        more(1, second),
+        more(1, second[:space]),
+        more(0, None),
+        more(1, second[space:]),
         chunk({}, "tool_calls"),
     ]
 
@@ -278,8 +316,9 @@ def opening(index: int, whole: Json, arguments: str | None) -> Json:
     return chunk({"tool_calls": [{**whole, "index": index, "function": function}]})
 
 
-def more(index: int, arguments: str) -> Json:
-    return chunk({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]})
+def more(index: int, arguments: str | None) -> Json:
+    function = {} if arguments is None else {"arguments": arguments}
+    return chunk({"tool_calls": [{"index": index, "function": function}]})
 
 
 def details() -> Json:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 from agentlab.course.checkpoint import (
     NotYet,
@@ -19,6 +20,7 @@ from agentlab.course.checkpoint import (
     call,
     expect,
     expect_answer,
+    expect_encoded_once,
     expect_question,
     expect_results,
     offers_tools,
@@ -28,12 +30,15 @@ from agentlab.course.checkpoint import (
     with_role,
 )
 from agentlab.errors import AgentlabError
+from agentlab.processor import RequestProcessor
 from agentlab.registry import Toolbox
 
 Json = dict[str, Any]
 
+HELPERS = ["agentlab.loop"]  # the processor runs it too, which is what TODO 4 asks for
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedModel) -> None:
     for each in (some_sum(), call("divide", a=7, b=0)):
         with explaining(
@@ -42,6 +47,21 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
             message = await agent.run_call(each)
         expect_text(content_of(message))
         expect_results({"messages": [message]}, [each], agent.TOOLBOX.execute)
+
+    booked = []
+
+    async def book_seat() -> None:
+        """Book one seat."""
+        booked.append(True)
+
+    vars(agent)["TOOLBOX"] = Toolbox([book_seat])
+    await agent.run_call(call("book_seat"))
+    expect(
+        len(booked) < 2,
+        "The model made one call, and your code ran the tool more than once.\n"
+        "Await aexecute in one place only, and keep what it gives as `result`.",
+        id="tool-ran-twice",
+    )
 
     async def count_seats() -> str:
         """Count the free seats."""
@@ -58,6 +78,7 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
             id="timeout-not-caught",
         ) from None
     expect_text(result)
+    expect_encoded_once(result, "a tool that timed out")
     expect(
         "too late" not in result,
         "A tool took longer than TOOL_TIMEOUT, and your code waited for it all the same.\n"
@@ -72,7 +93,7 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
     )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> None:
     calls, watch = [some_sum() for _ in range(random.randint(3, 5))], Overlap(agent)
     with explaining(
@@ -105,7 +126,7 @@ async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> Non
     )
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
     text, other_work = unique("Hello!"), asyncio.Event()
     model.play(text)
@@ -138,6 +159,15 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
         id="round-not-concurrent",
     )
 
+    remark = unique("Let me add that up.")
+    model.play({"role": "assistant", "content": remark, "tool_calls": [some_sum()]}, text)
+    expect(
+        await agent.by_hand("What is the total?") != remark,
+        "The model said a few words beside its call, and your code took them for the answer.\n"
+        'A reply may have both. It is the answer only if it has no "tool_calls".',
+        id="remark-returned",
+    )
+
     model.play(then=lambda request: [some_sum()] if offers_tools(request) else text)
     expect_answer(await agent.by_hand("Keep adding."), text)
     rounds = sum(map(offers_tools, model.requests))
@@ -147,12 +177,26 @@ async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
         id="no-round-limit",
         rounds=rounds,
     )
+    expect(
+        rounds == agent.MAX_ROUNDS,
+        "The model was still calling tools, and got only {rounds} rounds.\n"
+        "Allow it MAX_ROUNDS. range(MAX_ROUNDS) starts at 0, and has just that many.",
+        id="too-few-rounds",
+        rounds=rounds,
+    )
 
 
 @todo(4)
 async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedModel) -> None:
     vars(agent)["EVENT"] = event = unique("Lumen AI Summit")
+    process, asked = RequestProcessor.process, []
+
+    def watched(*given: Any, **values: object) -> object:
+        asked.append(values)
+        return process(*given, **values)
+
     with (
+        patch.object(RequestProcessor, "process", watched),
         explaining(
             "A tool is a function",
             "toolbox-in-a-list",
@@ -165,6 +209,12 @@ async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedMod
         ),
     ):
         await expect_two_rounds(agent, model, "with_processor", unique("What do the tickets cost?"))
+    expect(
+        asked,
+        "with_processor gave the answer, but no processor was asked for it.\n"
+        "Make a RequestProcessor, and await its process(...).",
+        id="processor-not-used",
+    )
     expect(
         any(event in text_of(message) for message in with_role(model.requests[0], "system")),
         "Your request has no system message with EVENT in it.\n"

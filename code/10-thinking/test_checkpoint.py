@@ -6,8 +6,10 @@ from typing import Any
 
 from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
 
+HELPERS = ["agentlab.wire.text", "agentlab.schema.arguments.convert"]
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None:
     thought, words = unique("First the room,\nthen the time."), unique("It is at ten.")
 
@@ -51,12 +53,21 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
         "no-reasoning",
         "Nobody opened <think>, so all of this is the answer.",
     )
+    for raw, opened in ((thought, True), (f"<think>{thought}", False)):
+        check(
+            raw,
+            opened,
+            (thought, ""),
+            "cut-off",
+            "The model was cut off before </think>. It is all reasoning, and there is no answer.",
+        )
+    mention = unique("Some models start with <think>.")
     check(
-        thought,
-        True,
-        (thought, ""),
-        "cut-off",
-        "The model was cut off before </think>. It is all reasoning, and none of it is an answer.",
+        mention,
+        False,
+        ("", mention),
+        "tag-mentioned",
+        "This answer only mentions the tag. Reasoning opens at the very start: use startswith.",
     )
     mention = unique("It ends at </think>.")
     check(
@@ -68,17 +79,20 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
     )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
-    before, after = unique("Let me look."), unique("One moment.")
+    before, between, after = unique("Let me look."), unique("And this."), unique("One moment.")
     number = str(random.randint(100, 999))
     calls: list[dict[str, Any]] = [
         {"name": "add", "arguments": {"a": number, "b": "7"}},
         {"name": "search_sessions", "arguments": {"query": unique("two\nlines")}},
         {"name": "list_sessions", "arguments": {}},
+        {"name": "add", "arguments": {"a": "1", "b": number}},
     ]
     for wanted in (calls[:1], calls, []):
-        text = "\n".join([before, *map(written, wanted), after])
+        text = "\n".join(
+            [before, *map(written, wanted[:1]), between, *map(written, wanted[1:]), after]
+        )
         words, found = pair(agent.split_calls(text), "split_calls", "answer, calls")
         expect(
             not (isinstance(words, list) and isinstance(found, str)),
@@ -105,15 +119,15 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
                 call=repr(call),
             )
         expect(
-            isinstance(words, str) and words.split() == f"{before} {after}".split(),
+            isinstance(words, str) and words.split() == f"{before} {between} {after}".split(),
             "Your answer was {words}.\n"
-            "It is the text before and after the calls, with the calls taken out.",
+            "It is the text before, between and after the calls, with the calls taken out.",
             id="answer-text-wrong",
             words=brief(words),
         )
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None:
     number = random.randint(100, 9999)
     for value in (unique("privacy"), str(number), "true"):
@@ -131,6 +145,7 @@ def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None
         (f"-{number}.5", "number", -number - 0.5),
         ("false", "boolean", False),
         (f'["S03", {number}]', "array", ["S03", number]),
+        (f'{{"seats": {number}}}', "object", {"seats": number}),
     ):
         got = agent.typed(value, kind)
         expect(

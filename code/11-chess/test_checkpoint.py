@@ -5,10 +5,11 @@ import io
 import json
 import random
 import threading
+import traceback
 from types import ModuleType
 from typing import Any
 
-from agentlab.chessgame import Board, Move, read_position
+from agentlab.chessgame import Board, Move, Turn, load_book
 from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, call, expect, todo
 from agentlab.registry import ToolError
 
@@ -18,10 +19,19 @@ CAPTURES = [
     ("3qk3/8/8/8/3P4/4P3/8/4K3 b", "Qxd4", True, "the pawn on e3 can take back"),
     ("4k3/4n3/8/3p4/8/8/8/3QR1K1 w", "Qxd5", False, "the knight is pinned to its king"),
     ("7k/8/8/3p4/8/8/K2R4/3r4 w", "Rxd5", True, "the rook on d1 can take back, once d2 is empty"),
+    ("r3k3/8/8/P2p4/8/8/8/3QK3 w", "Qxd5", False, "the rook can take only the pawn, elsewhere"),
 ]
 
+HELPERS = [
+    "agentlab.chessgame.analysis.captures",
+    "agentlab.chessgame.notation.read_move",
+    "agentlab.chessgame.player.choose_move",
+    "agentlab.chessgame.tools.Turn.make_move",
+]
+load_book()  # every Turn needs the book, and reading it for the first time uses read_move
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: ScriptedModel) -> None:
     for fen, name, hangs, why in CAPTURES:
         board = Board(fen)
@@ -50,7 +60,7 @@ def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: Scri
         )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> None:
     board = some_position()
     for text in ("Ke5", "my best move", "--", "0000"):
@@ -90,9 +100,20 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
             text=repr(text),
             error=error[:100],
         )
+        expect(
+            error.strip(),
+            "For {text}, the model got an error with no text, so it cannot put its move right.\n"
+            "Raise ToolError(advice), which lists the legal moves.",
+            id="refusal-unexplained",
+            text=repr(text),
+        )
     name, used = some_move(board), set()
 
-    class Watched(agent.MyTurn):  # type: ignore[misc, name-defined]
+    class Unfinished(Turn):
+        def make_move(self, move: str) -> dict[str, Any]:
+            raise NotImplementedError("TODO 3")  # that one's own check refuses super().make_move
+
+    class Watched(agent.MyTurn, Unfinished):  # type: ignore[misc, name-defined]
         def __getattribute__(self, attribute: str) -> Any:
             used.add(attribute)
             return super().__getattribute__(attribute)
@@ -106,9 +127,20 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
         name=name,
         error=error[:100],
     )
+    try:
+        Watched(board).make_move(name)
+    except Exception as fault:  # it comes further down, but its cause may be here
+        for frame, _ in traceback.walk_tb(fault.__traceback__):
+            expect(
+                not isinstance(frame.f_locals.get("chosen"), str),
+                "`chosen` is the text {name}, and the lines below need a Move.\n"
+                "Set `chosen` to what board.parse_san(move) gives.",
+                id="move-not-parsed",
+                name=repr(name),
+            )
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
     board = some_position()
     first, second = random.sample(list(board.legal_moves), 2)
@@ -159,7 +191,7 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
     )
 
 
-@todo(4)
+@todo(4, helpers=HELPERS)
 def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None:
     board = some_position()
     name = some_move(board)
@@ -184,9 +216,9 @@ def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None
         move=brief(move),
     )
     expect(
-        any(line.strip() and "Done." not in line for line in fallback.splitlines()),
+        any(line.strip() and line not in printed.splitlines() for line in fallback.splitlines()),
         "Your code chose the move, and did not say so. It would pass for the model's.\n"
-        "Announce the fallback with console.note.",
+        "Announce the fallback with console.note, and only when there is one.",
         id="fallback-not-announced",
     )
 
@@ -249,7 +281,10 @@ def race(agent: ModuleType, board: Board, first: Move, second: Move) -> list[dic
 
 
 def some_position() -> Board:
-    return read_position(random.choice(["e4", "d4 d5", "c4 e6 Nc3", "e4 c5 Nf3 d6"]))
+    board = Board()
+    for name in random.choice(["e4", "d4 d5", "c4 e6 Nc3", "e4 c5 Nf3 d6"]).split():
+        board.push_san(name)
+    return board
 
 
 def some_move(board: Board) -> str:

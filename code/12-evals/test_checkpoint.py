@@ -5,19 +5,22 @@ from collections.abc import Callable
 from types import ModuleType
 
 from agentlab import tools
-from agentlab.course.checkpoint import ScriptedModel, brief, call, expect, todo, unique
+from agentlab.course.checkpoint import ScriptedModel, brief, call, expect, text_of, todo, unique
 from agentlab.course.scripted import Step
 from agentlab.loop import Call
 from agentlab.registry import Toolbox
 
+HELPERS = ["agentlab.evals.graders", "agentlab.evals.runner.run"]
 
-@todo(1)
+
+@todo(1, helpers=HELPERS)
 def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
     one, another, wrong = random.sample([each["function"]["name"] for each in tools.SCHEMAS], 3)
     for wanted, made, right, hint in [
         ([one], [one], True, "Compare each call's `name` with the names in case.tools."),
         ([one], [wrong], False, "A call counts only if its name is in case.tools."),
         ([one], [], False, "An answer with no look-up is a guess."),
+        ([one, another], [one], True, "Any one of the case's tools will do."),
         ([one, another], [another], True, "Any one of the case's tools will do."),
         ([one], [wrong, one, wrong], True, "One right call is enough, wherever it comes."),
         ([], [], True, "When no tool is needed, no calls is a pass."),
@@ -28,7 +31,7 @@ def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         expect_verdict(verdict, right, f"case.tools was {wanted} and the calls were {made}", hint)
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
     room = random.choice(["Tagus Hall", "Alfama Room", "Estrela Lab"])
     price = str(random.randint(11, 99))
@@ -46,7 +49,7 @@ def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         expect_verdict(verdict, right, f"case.facts was {facts} and the text was {text!r}", hint)
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) -> None:
     case = agent.Case(unique("Where is S03?"), ["get_session"], ["Estrela Lab"])
     box = Toolbox([tools.get_session])
@@ -78,6 +81,12 @@ def test_a_case_is_run_several_times(agent: ModuleType, model: ScriptedModel) ->
             "The model was offered other tools than those in `box`.\n"
             "Pass `box` to `ask`, or the vague tools will never be measured.",
             id="box-not-passed",
+        )
+        expect(
+            all(case.question in text_of(each["messages"][-1]) for each in asked),
+            "The model was asked something other than the case's question.\n"
+            "Pass case.question to `ask`.",
+            id="question-not-passed",
         )
         right = passes / len(runs)
         expect(

@@ -13,7 +13,15 @@ from types import ModuleType
 from typing import Any
 
 from agentlab import extras
-from agentlab.course.checkpoint import NotYet, ScriptedModel, brief, expect, todo, unique
+from agentlab.course.checkpoint import (
+    NotYet,
+    ScriptedModel,
+    brief,
+    expect,
+    expect_encoded_once,
+    todo,
+    unique,
+)
 from agentlab.errors import AgentlabError
 from agentlab.registry import Toolbox, tool
 
@@ -29,6 +37,7 @@ finally:
     gc.freeze()
     gc.enable()
 
+HELPERS = ["agentlab.mcp.client", "agentlab.mcp.server", "agentlab.mcp.translate"]
 ADVICE = [  # for errors with these words
     ("coroutine", "await-missing", "A call to an async function has no `await` in front."),
     (
@@ -59,7 +68,7 @@ ADVICE = [  # for errors with these words
 ]
 
 
-@todo(1)
+@todo(1, helpers=HELPERS)
 async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel) -> None:
     listed = [some_tool(number) for number in random.sample(range(1000), random.randint(5, 8))]
     listed[-1].description = None
@@ -123,7 +132,7 @@ async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel)
         )
         about = found[each.name].get("description", "")
         expect(
-            isinstance(about, str) and (each.description or "") in about,
+            isinstance(about, str) and (each.description or "") in about and about != "None",
             'The "description" of {name} is {about} in your schema.\n'
             'Pass on the server\'s words, or "" if it has none: `tool.description or ""`.',
             id="description-wrong",
@@ -132,14 +141,14 @@ async def test_every_tool_is_discovered(agent: ModuleType, model: ScriptedModel)
         )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel) -> None:
     room, first, second = unique("Aurora"), unique("Free at ten"), unique("Free at two")
-    received = []
+    said, received = [first, json.dumps({"later": second})], []
 
     async def call_tool(context: object, call: Any) -> types.CallToolResult:
         received.append((call.name, call.arguments))
-        parts: list[Any] = [types.TextContent(text=text) for text in (first, second)]
+        parts: list[Any] = [types.TextContent(text=text) for text in said]
         return types.CallToolResult(content=parts, is_error=call.name == "book_room")
 
     async with connected(Server("rooms", on_call_tool=call_tool)) as client:
@@ -171,7 +180,15 @@ async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel)
             id="result-parts-lost",
             text=brief(text),
         )
+        expect(
+            all(each in text for each in said) and "TextContent" not in text,
+            "The call worked, but its text was changed on the way: {text}.\n"
+            "Return text_of(result) as it is. It needs no json.dumps and no str.",
+            id="result-changed",
+            text=brief(text),
+        )
         text = await run("book_room")
+        expect_encoded_once(text, "book_room")
         expect(
             "error" in text.lower() and first in text,
             "The server set is_error, and you returned {text}.\n"
@@ -198,9 +215,10 @@ async def test_a_call_always_gives_text(agent: ModuleType, model: ScriptedModel)
                 id="mcp-error-not-reported",
                 text=brief(text),
             )
+            expect_encoded_once(text, "find_room")
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -> None:
     seats, title, ran = random.randint(100, 999), unique("Learn from every error"), []
 
@@ -231,6 +249,7 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
         )
         wanted = toolbox.execute(name, arguments)
         text = "".join(part.text for part in result.content if part.type == "text")
+        expect_encoded_once(text, name)
         expect(
             wanted in text or (fails and json.loads(wanted)["error"] in text),
             "The tool gave {wanted}, but your result holds {text}.\n"

@@ -4,6 +4,7 @@ Requests go straight to the learner's app, with no port.
 """
 
 import asyncio
+import json
 import random
 from contextlib import suppress
 from types import ModuleType
@@ -15,10 +16,12 @@ from pydantic import ValidationError
 from agentlab import tools
 from agentlab.app import require_extra
 from agentlab.course.checkpoint import (
+    NotYet,
     ScriptedModel,
     brief,
     call,
     expect,
+    expect_encoded_once,
     expect_results,
     todo,
     unique,
@@ -32,6 +35,7 @@ import fastapi  # noqa: E402, F401 (an import is slower once a check is watching
 
 Json = dict[str, Any]
 
+HELPERS = [f"agentlab.app.{name}" for name in ("agent", "api", "question", "replies")]
 HINTS = {  # for errors whose own words say little to someone new to FastAPI
     "'coroutine' object": (
         "aact gave work that has not run yet.\nPut `await` in front of it.",
@@ -55,13 +59,13 @@ HINTS = {  # for errors whose own words say little to someone new to FastAPI
         "exception-not-text",
     ),
     "object is not callable": (
-        "Your handler did not return a response.\nUse JSONResponse(...).",
+        "Your handler did not return a response.\nWrite `return JSONResponse(...)`.",
         "not-a-response",
     ),
 }
 
 
-@todo(1)
+@todo(1, helpers=HELPERS)
 async def test_the_tools_are_listed(agent: ModuleType, model: ScriptedModel) -> None:
     expect(
         not callable(getattr(agent, "tools", None)),
@@ -90,7 +94,7 @@ async def test_the_tools_are_listed(agent: ModuleType, model: ScriptedModel) -> 
     )
 
 
-@todo(2)
+@todo(2, helpers=HELPERS)
 def test_a_message_has_limits(agent: ModuleType, model: ScriptedModel) -> None:
     def accepts(**fields: str) -> bool:
         try:
@@ -132,12 +136,12 @@ def test_a_message_has_limits(agent: ModuleType, model: ScriptedModel) -> None:
     )
 
 
-@todo(3)
+@todo(3, helpers=HELPERS)
 async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> None:
     for _ in range(2):  # twice, as two visitors
         roles = ("user", "assistant", "user")
         messages = [{"role": role, "content": unique("Some words.")} for role in roles]
-        calls = [call("get_session", session_id=f"S{random.randint(1, 14):02}")]
+        calls = [call("get_session", session_id=f"S{n:02}") for n in random.sample(range(1, 15), 2)]
         text, other_work = unique("Here it is."), asyncio.Event()
         model.play(calls, text)
         asyncio.get_running_loop().call_soon(other_work.set)
@@ -159,15 +163,16 @@ async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> Non
             id="answer-missing",
             body=brief(response.text),
         )
-        made = field(response, "calls")
+        made, names = field(response, "calls"), [each["function"]["name"] for each in calls]
         expect(
             isinstance(made, list)
-            and [isinstance(each, dict) and each.get("name") for each in made] == ["get_session"]
-            and {"arguments", "result"} <= made[0].keys(),
-            'The model made one call, but "calls" was {made}.\nReturn run.calls there.',
+            and [isinstance(each, dict) and each.get("name") for each in made] == names
+            and all({"arguments", "result"} <= each.keys() for each in made),
+            'The model made two calls, but "calls" was {made}.\nReturn run.calls there.',
             id="calls-missing",
             made=brief(made),
         )
+        expect_encoded_once(made[0]["result"], names[0])
         expect(
             other_work.is_set(),
             "No other visitor could be served while your endpoint waited for the model.\n"
@@ -176,7 +181,7 @@ async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> Non
         )
 
 
-@todo(4)
+@todo(4, helpers=HELPERS)
 async def test_a_fault_is_a_502(agent: ModuleType, model: ScriptedModel) -> None:
     cause = unique("The model is on holiday.")
 
@@ -184,7 +189,10 @@ async def test_a_fault_is_a_502(agent: ModuleType, model: ScriptedModel) -> None
         raise Refusal(cause)
 
     model.play(then=refuse)
-    response = await ask(agent, [{"role": "user", "content": "Hello!"}])
+    try:
+        response = await ask(agent, [{"role": "user", "content": "Hello!"}])
+    except AssertionError:  # httpx's, when an app ends without having sent anything
+        raise NotYet(*HINTS["object is not callable"]) from None
     expect(
         response.status_code == 502,
         "The provider failed, and your API gave the status {status}.\n"
@@ -229,13 +237,22 @@ async def ask(agent: ModuleType, messages: list[Json]) -> httpx.Response:
 async def send(agent: ModuleType, method: str, path: str, **more: Any) -> httpx.Response:
     try:
         async with httpx.AsyncClient(transport=httpx.ASGITransport(agent.app)) as client:
-            return await client.request(method, f"http://localhost{path}", **more)
+            response = await client.request(method, f"http://localhost{path}", **more)
     except Exception as error:
         # While TODO 4 is unwritten, its `raise` hides the error that the handler was given.
         hidden = error.__context__ if isinstance(error, NotImplementedError) else None
         for words, (hint, id) in HINTS.items():
             expect(words not in str(hidden if isinstance(hidden, LLMError) else error), hint, id)
         raise
+    with suppress(ValueError, TypeError):
+        expect(
+            not isinstance(json.loads(response.json()), dict),
+            "Your reply was turned into JSON twice: {body}.\n"
+            "Give FastAPI the dict itself, without json.dumps.",
+            id="body-encoded-twice",
+            body=brief(response.text),
+        )
+    return response
 
 
 def field(response: httpx.Response, name: str) -> Any:

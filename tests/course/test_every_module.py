@@ -137,6 +137,12 @@ def test_each_hint_has_an_id_and_gets_its_values_by_name(module):
 
 
 @every_module
+def test_the_todos_stand_in_reading_order(module):
+    found = starters.TODO.findall(module.solution.read_text(encoding="utf-8"))
+    assert [int(number) for _, number in found] == list(starters.answers(module))
+
+
+@every_module
 def test_filling_every_todo_gives_the_solution(module):
     filled = starters.generate(module, filled=starters.answers(module))
     assert filled == module.solution.read_text(encoding="utf-8")
