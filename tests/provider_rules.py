@@ -12,6 +12,7 @@ GEMINI_KEYWORDS = {
     *("type", "description", "default", "enum", "format", "anyOf", "items"),
     *("properties", "required", "minimum", "maximum", *COUNTS),
 }
+OTHER_KEYWORDS = {"additionalProperties", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 LIMIT_DESCRIPTIONS = ("openai", "azure")
 PROVIDERS = (*LIMIT_DESCRIPTIONS, "gemini", "anthropic", "groq", "deepseek")
 PROVIDERS += ("llamacpp", "ollama", "lmstudio")
@@ -49,14 +50,12 @@ def _of_any_schema(schema):
         return
     # Ollama drops references (api/types.go). The rest: openswarm-ai/openswarm#24 (Gemini),
     # ggml-org/llama.cpp#26930 (pattern), openclaw/openclaw#29416 (Anthropic, patternProperties)
-    yield "known keywords", schema.keys() <= GEMINI_KEYWORDS | {"additionalProperties"}
+    yield "known keywords", schema.keys() <= GEMINI_KEYWORDS | OTHER_KEYWORDS
     # llama.cpp's "Unrecognized schema", and ollama/ollama#10328 for a list of types
     yield "one type", not schema or "anyOf" in schema or schema.get("type") in TYPES
     if schema.get("type") == "array":  # sigoden/aichat#1049 (OpenAI)
         yield "items", isinstance(schema.get("items"), dict)
-    if "enum" in schema:  # decolua/9router#380 (Gemini), ollama/ollama#10164
-        words = all(isinstance(each, str) and each for each in schema["enum"])
-        yield "an enum of words", schema["enum"] and words and schema.get("type") == "string"
+    yield "something to choose", schema.get("enum", [0])
     if "required" in schema:  # usestrix/strix#1088 (Groq), esengine/DeepSeek-Reasonix#4086
         required = schema["required"]
         known = isinstance(required, list) and set(required) <= set(schema.get("properties", ()))
@@ -67,14 +66,21 @@ def _of_any_schema(schema):
             "plain keys",
             all(re.fullmatch(r"[\w.-]{1,64}", k, re.A) for k in schema["properties"]),
         )
-    # CherryHQ/cherry-studio#4153 (Gemini), ggml-org/llama.cpp#25746
-    yield "a known format", schema.get("format", "date-time") == "date-time"
+    # ggml-org/llama.cpp#25746
+    yield "a known format", schema.get("format", "date") in ("date-time", "date", "time", "uuid")
     yield "few repeats", all(schema.get(count, 0) < 2000 for count in COUNTS)
     yield "a description is text", isinstance(schema.get("description", ""), str)
 
 
 def _of_gemini(schema):
-    yield "no additionalProperties", "additionalProperties" not in schema
+    yield "its own keywords", schema.keys() <= GEMINI_KEYWORDS
+    yield (
+        "its one format",
+        schema.get("format") in (None, "date-time"),
+    )  # CherryHQ/cherry-studio#4153
+    if "enum" in schema:  # decolua/9router#380
+        words = all(isinstance(each, str) and each for each in schema["enum"])
+        yield "an enum of words", words and schema.get("type") == "string"
     yield "a type", "type" in schema or "anyOf" in schema  # danny-avila/LibreChat#6971
     yield "anyOf alone", "anyOf" not in schema or len(schema) == 1
     if schema.get("type") == "object":  # "should be non-empty for OBJECT type"

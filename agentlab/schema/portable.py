@@ -99,10 +99,8 @@ class _Writer:
         for key, value in choice.items():
             if key == "type" or _is_label(key, value):
                 written[key] = value
-            elif key == "enum" and kind == "string" and "" not in value:
-                written[key] = [*dict.fromkeys(value)]
-            elif key == "enum" and kind != "null":  # Gemini takes only words as choices
-                notes.append(f"One of: {json.dumps(value, ensure_ascii=False)[1:-1]}.")
+            elif key == "enum" and kind != "null":
+                written[key] = list({json.dumps(each): each for each in value}.values())
             elif key in _LIMITS.get(kind, ()):
                 if _is_portable(key, value):
                     written[key] = value
@@ -183,9 +181,9 @@ def _is_label(key: str, value: Any) -> bool:
 def _is_portable(limit: str, value: Any) -> bool:
     if limit in ("minLength", "maxLength", "minItems", "maxItems"):
         return type(value) is int and 0 <= value <= _MAX_COUNT
-    if limit in ("minimum", "maximum"):
+    if limit in _NUMBER_LIMITS:
         return _is_number(value)
-    return (limit, value) == ("format", "date-time")
+    return limit == "format" and value in ("date-time", "date", "time", "uuid")
 
 
 def _is_number(value: Any) -> bool:

@@ -38,6 +38,9 @@ def _narrowed(schema: Json) -> Json:
         return {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean")]}
     if "anyOf" in schema:
         return _union(schema)
+    if in_words := {key: value for key, value in schema.items() if _gemini_lacks(key, value)}:
+        notes = (f"({k}: {json.dumps(v, ensure_ascii=False)})" for k, v in in_words.items())
+        schema = portable.noted({k: v for k, v in schema.items() if k not in in_words}, *notes)
     if "items" in schema:
         return schema | {"items": _narrowed(schema["items"])}
     if schema.get("properties"):
@@ -49,6 +52,14 @@ def _narrowed(schema: Json) -> Json:
         about = {"type": "string", "description": schema.get("description")}
         return portable.noted(about, "A JSON object, written as text.", each)
     return schema
+
+
+def _gemini_lacks(key: str, value: Any) -> bool:
+    if key == "enum":  # it takes only words as choices
+        return not all(each and isinstance(each, str) for each in value)
+    if key == "format":
+        return bool(value != "date-time")
+    return key in ("exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 
 
 def _union(schema: Json) -> Json:

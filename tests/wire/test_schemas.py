@@ -155,9 +155,15 @@ def test_what_the_offer_cannot_say_in_keywords_it_says_in_words():
     def told(hint):
         return taking(hint).schemas[0]["function"]["parameters"]["properties"]["value"]
 
-    assert "15, 30" in told(Literal[15, 30])["description"]
+    def told_gemini(hint):
+        offered = dialects.for_gemini(taking(hint).schemas[0])
+        return offered["function"]["parameters"]["properties"]["value"]
+
+    assert told(Literal[15, 30])["enum"] == [15, 30]
+    assert "15, 30" in told_gemini(Literal[15, 30])["description"]
     assert "^S[0-9]+$" in told(Annotated[str, Field(pattern="^S[0-9]+$")])["description"]
-    assert "date" in told(datetime.date)["description"]
+    assert told(datetime.date)["format"] == "date"
+    assert "date" in told_gemini(datetime.date)["description"]
     assert "integer, string" in told(tuple[int, str])["description"]
     assert told(Annotated[int, Field(ge=1)]) == {"type": "integer", "minimum": 1}
 
