@@ -1,6 +1,7 @@
 """`agentlab check`: say which of a module's TODOs are done, and give a hint for the next."""
 
 import argparse
+import os
 from pathlib import Path
 
 from agentlab.cli import Commands, add_module_argument
@@ -51,7 +52,7 @@ def _check_one(args: argparse.Namespace) -> int:
     module = _learner.choose(args.module)
     path = args.file or (module.solution if args.solution else module.starter)
     saved = None
-    if path.resolve() == module.starter.resolve():
+    if os.path.realpath(path) == os.path.realpath(module.starter):  # resolve() raises on a loop
         verdicts, saved = _learner.check_starter(module)
     else:
         verdicts = runner.check(module, path)

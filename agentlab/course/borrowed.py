@@ -72,7 +72,7 @@ class Lookout:
                 return  # the library is being imported, and uses the helper for itself
         hint = (
             "Write this one yourself: {helper} does the exercise for you.\n"
-            "Your code ran it, directly or through something else. It is there for later modules."
+            "Your code ran it, directly or through something else. Take that call out."
         )
         self._note(NotYet(hint, "helper-used", helper=_name_of(frame.f_code)), frame)
 

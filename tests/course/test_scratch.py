@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from agentlab.cli import main
 from agentlab.course import modules, runner, starters
 from agentlab.course.judge import judge
 from agentlab.course.saves import Saves
@@ -37,6 +38,13 @@ def test_litter_is_passed_over(module, workshop, monkeypatch):
             listener.bind("editor.sock")
     assert all(each.passed for each in runner.check(module, module.starter))
     assert Saves([module]).poll() == []
+
+
+@posix
+def test_a_starter_that_links_to_itself_is_missing(module):
+    module.starter.unlink()
+    module.starter.symlink_to("agent.py")
+    assert main(["check", "02"]) == 2
 
 
 @posix
