@@ -8,7 +8,7 @@ PYTHON ?= python3
 VENV_PYTHON := $(VENV)/bin/python
 endif
 
-.PHONY: start setup test test-live test-browser test-package test-servers lint site bench pins
+.PHONY: start setup test test-live test-browser test-package test-lan test-servers lint site bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
 	@$(PYTHON) scripts/bootstrap.py --venv $(VENV)
@@ -28,6 +28,9 @@ test-browser: setup  # the web pages, in the Chromium that is on your PATH
 
 test-package: setup  # build, install and bundle the course; each install asks the real model
 	$(VENV_PYTHON) -m pytest -n 2 -m package tests/package
+
+test-lan: setup  # the room between two network namespaces; skipped unless you are root on Linux
+	$(VENV_PYTHON) -m pytest -m lan tests/room
 
 test-servers: setup  # the course on the ollama, llama-server and litellm that are on your PATH
 	$(VENV_PYTHON) -m pytest -m external tests/live

@@ -192,8 +192,11 @@ def _checks_for(module: Module) -> dict[int, Check]:
 
 
 def _is_left_as_given(module: Module, todo: int, sheet: _Sheet) -> bool:
-    """Spot an untouched TODO that has no `raise` to say so: all from it to the next is as given."""
-    section = re.compile(rf"# TODO {todo}:.*?(?=# TODO \d+:|\Z)", re.DOTALL)
+    """Spot an untouched TODO that has no `raise` to say so: all from it to the next is as given.
+
+    The last one reaches to the end of its function.
+    """
+    section = re.compile(rf"(?s)# TODO {todo}:(?:.*?(?=# TODO \d+:)|.*?(?=\n\n\n|\Z))")
     given, theirs = (section.findall(text) for text in (starters.generate(module), sheet.source))
     return given == theirs and f'NotImplementedError("TODO {todo}")' not in given[0]
 

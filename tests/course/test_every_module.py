@@ -158,7 +158,8 @@ def test_filling_every_todo_gives_the_solution(module):
 )
 def test_exactly_the_todos_done_so_far_pass(module, done, save):
     """That runs from the pristine starter, where none passes, up to the solution."""
-    verdicts = check(module, save(starters.generate(module, filled=range(1, done + 1))))
+    source = starters.generate(module, filled=range(1, done + 1))
+    verdicts = check(module, save(f"{source}# A note of my own is no try at a TODO.\n"))
     passed = [each.todo for each in verdicts if each.passed]
     assert passed == list(range(1, done + 1)), failures(verdicts)
     assert [each.id for each in verdicts[done : done + 1]] in ([NOT_WRITTEN], [])
