@@ -127,14 +127,26 @@ def test_the_course_ends_after_whichever_lesson_is_last():
     assert navigation.sidebar(pages, {}) == {"The course": [pages[2], pages[1], navigation.END]}
 
 
+def zip_of(root, texts):
+    shutil.copytree(ROOT / "code" / "01-hello", root / "code" / "01-hello")
+    for name, text in {"agentlab/servers/builtin/tuned.gguf": "", **texts}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return zipfile.ZipFile(io.BytesIO(download.pack(root)))
+
+
+def test_a_key_in_a_file_of_the_course_stops_the_zip(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "made-up-" + "7Qx2" * 6)
+    with pytest.raises(AgentlabError, match=r"data/notes\.txt") as refusal:
+        zip_of(tmp_path, {"data/notes.txt": f"mine is {key}"})
+    assert key not in str(refusal.value)
+
+
 def test_the_zip_holds_no_key_backup_or_work_of_a_learner(tmp_path):
-    shutil.copytree(ROOT / "code" / "01-hello", tmp_path / "code" / "01-hello")
     mine = [".env", "code/01-hello/starter/agent.py", ".agentlab/backups/01-hello/agent-1.py"]
     mine += ["my_tools/tide.py", "data/.env", "code/01-hello/solution/agent copy.py"]
-    for name in [*mine, "agentlab/servers/builtin/tuned.gguf", ".ci/run"]:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text("not-for-the-site" if name in mine else "#!/bin/sh")
-    with zipfile.ZipFile(io.BytesIO(download.pack(tmp_path))) as packed:
+    texts = dict.fromkeys(mine, "not-for-the-site") | {".ci/run": "#!/bin/sh"}
+    with zip_of(tmp_path, texts) as packed:
         assert not any(b"not-for-the-site" in packed.read(name) for name in packed.namelist())
         modes = {each.filename: each.external_attr >> 16 & 0o777 for each in packed.infolist()}
     assert modes["agentlab-course/code/01-hello/starter/agent.py"] == 0o644

@@ -8,6 +8,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
+from agentlab import keys
 from agentlab.course import files
 from agentlab.errors import AgentlabError
 from course_site import parts
@@ -21,10 +22,13 @@ _UNIX = 3  # only then does unzip heed the file modes
 
 @cache
 def pack(root: Path) -> bytes:
-    """Return the zip. `files.fresh` keeps keys, backups and a learner's work out of it."""
+    """Return the zip. `files.fresh` keeps `.env`, backups and a learner's work out of it."""
+    course = files.fresh(root)
+    if place := keys.first_place(course):  # as in a notebook's output
+        raise AgentlabError(f"{place} seems to hold a key, so the site has no zip. Take it out.")
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.fresh(root).items():
+        for name, content in course.items():
             entry = zipfile.ZipInfo(f"{FOLDER}/{name}", _DATE)
             mode = 0o100755 if content.startswith(b"#!") else 0o100644
             entry.create_system, entry.external_attr = _UNIX, mode << 16

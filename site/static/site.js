@@ -109,3 +109,4 @@ for (const label of document.querySelectorAll(".nav-overlay-icon, .toc-overlay-i
 document.querySelector(".sidebar-drawer").ariaLabel = "All pages";
 document.querySelector(".toc-drawer").ariaLabel = "On this page";
 for (const caption of document.querySelectorAll(".sidebar-tree .caption")) caption.ariaLevel = 2;
+document.querySelector("article").append(document.querySelector(".back-to-top")); // it was in none
