@@ -119,8 +119,9 @@ def test_only_a_legal_move_is_taken(agent: ModuleType, model: ScriptedModel) -> 
             return super().__getattribute__(attribute)
 
     error = make_move(Watched(board), name).get("error", "TODO 3")
+    went_on = "TODO 3" in error or used & {"lock", "move"}
     expect(
-        "TODO 3" in error or used & {"lock", "move"},  # it got that far, so the next check tells
+        went_on or "failed in its own code" in error,  # the next check gives that error's line
         "{name} is legal, but the model was told: {error}\n"
         "Refuse a move only if it is not in board.legal_moves.",
         id="legal-move-refused",
