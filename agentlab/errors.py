@@ -15,3 +15,7 @@ class LLMError(AgentlabError):
 
 class ToolError(AgentlabError):
     """Raise this in a tool to send the model an error that it can act on."""
+
+
+class OutputError(LLMError):
+    """The model's answers never fitted the type that was asked for."""

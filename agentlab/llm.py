@@ -31,6 +31,9 @@ def chat(
     tools: Sequence[dict[str, Any]] | None = None,
     on_text: OnText | None = None,
     thinking: Thinking | None = None,
+    *,
+    response_format: dict[str, Any] | None = None,
+    extra_body: dict[str, Any] | None = None,
     **options: Unpack[Options],
 ) -> Reply:
     """Send the conversation, and return the assistant's message, ready to append to it.
@@ -42,7 +45,8 @@ def chat(
     config = request.settings_for(messages, thinking, options)  # .env, and this call's options
     server = locate.locate(config)  # starts the built-in or practice model, if need be
     # The body is {"model": ..., "messages": ...}, with whatever else this server needs.
-    body = request.build(server, config, messages, tools, stream=on_text is not None)
+    body = request.build(server, config, messages, tools, on_text is not None, response_format)
+    body |= extra_body or {}
     client, retries = client_for(server), Retries(server, body)
     while True:
         post = client.build_request(
@@ -73,6 +77,9 @@ async def achat(
     tools: Sequence[dict[str, Any]] | None = None,
     on_text: OnText | None = None,
     thinking: Thinking | None = None,
+    *,
+    response_format: dict[str, Any] | None = None,
+    extra_body: dict[str, Any] | None = None,
     **options: Unpack[Options],
 ) -> Reply:
     """Like `chat`, but other tasks can run while it waits."""
@@ -80,7 +87,8 @@ async def achat(
 
     config = request.settings_for(messages, thinking, options)
     server = await asyncio.to_thread(locate.locate, config)  # a model may take minutes to load
-    body = request.build(server, config, messages, tools, stream=on_text is not None)
+    body = request.build(server, config, messages, tools, on_text is not None, response_format)
+    body |= extra_body or {}
     client, retries = await async_client_for(server), Retries(server, body)
     while True:
         post = client.build_request(

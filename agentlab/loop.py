@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Literal, Unpack
 
-from agentlab import llm
+from agentlab import llm, typed
 from agentlab.registry import Approve, Toolbox
 from agentlab.schema.running import await_if_needed, settled, side_by_side
 from agentlab.settings import Options, Thinking
@@ -48,6 +48,7 @@ class Run:
 
     # Summed over the run's requests. A server that reports no usage leaves these at 0.
     usage: dict[str, int] = field(default_factory=lambda: dict.fromkeys(TOKEN_COUNTS, 0))
+    output: Any = None  # the answer as a pydantic model, if `act` was given an `output`
 
 
 def act(
@@ -61,6 +62,7 @@ def act(
     thinking: Thinking | None = None,
     tool_timeout: float | None = 60,
     parallel: bool = False,
+    output: type[Any] | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Let the model call tools until it answers. The list that you pass in is not changed.
@@ -69,11 +71,14 @@ def act(
     """
     box, show = _toolbox(tools), on_message or (lambda message: None)
     for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
-    with _new_run(prompt_or_messages) as run:
+    form = None if output is None else typed.Form(output)
+    with _new_run(prompt_or_messages, form) as run:
         for this_round in itertools.count(1):
             stopping = _reason_to_stop(run, box, this_round, max_rounds)
             if stopping:
                 run.stop_reason, box = stopping, Toolbox()  # with nothing to call, it should answer
+            if form and not box.schemas:  # on some servers, this would stop tool calls
+                for_chat["response_format"] = form.response_format
             reply = llm.chat(run.messages, box.schemas, **for_chat)
             jobs = _append_reply(run, reply, box)  # one job for each of its tool calls
             try:
@@ -84,7 +89,13 @@ def act(
                     await_if_needed(show(message))
             if stopping or not jobs:
                 run.answer = reply["content"] or ""
-                break
+                if not form or _fill_in(run, form):
+                    break
+                await_if_needed(show(run.messages[-1]))
+                box, max_rounds = (
+                    Toolbox(),
+                    max_rounds + 1,
+                )  # one more try, which is no round of tools
             for_chat["tool_choice"] = "auto"  # if you forced a call, that was for round 1 only
     return run
 
@@ -155,6 +166,16 @@ def _append_results(run: Run, jobs: dict[str, _Job], this_round: int) -> list[Me
     return messages
 
 
+def _fill_in(run: Run, form: typed.Form) -> bool:
+    """Set `run.output` from the answer. If it is not valid, append a message that says why."""
+    run.output, complaint = form.read(run.answer)
+    if complaint:
+        run.messages.append(complaint)
+        if run.stop_reason == "cut_off":  # the next answer may be whole
+            run.stop_reason = "answered"
+    return not complaint
+
+
 def _reason_to_stop(run: Run, box: Toolbox, this_round: int, max_rounds: int) -> StopReason | None:
     """Say why this round must be the last, if it must.
 
@@ -204,17 +225,22 @@ def _failed(call: Call) -> bool:
 
 
 @contextmanager
-def _new_run(start: str | Sequence[Message]) -> Iterator[Run]:
+def _new_run(start: str | Sequence[Message], form: typed.Form | None) -> Iterator[Run]:
     """Give a Run to fill in, and attach it to any exception that ends it."""
-    run = Run([{"role": "user", "content": start}] if isinstance(start, str) else list(start))
+    given = [{"role": "user", "content": start}] if isinstance(start, str) else list(start)
+    opening = form.described_in(given) if form else given
+    run = Run(list(opening))
     try:
         yield run
     except BaseException as error:
-        if getattr(error, "cause", None) == "bad_call" and run.stop_reason != "answered":
+        call_refused = getattr(error, "cause", None) == "bad_call"
+        if call_refused and run.stop_reason != "answered" and not form:
             return  # it called a tool in the last round, and the server made an error of that
         run.stop_reason = "error" if isinstance(error, Exception) else "interrupted"
         error.run = run  # type: ignore[attr-defined]
         raise
+    finally:
+        run.messages[: len(opening)] = given  # a later question may want no JSON
 
 
 def _toolbox(tools: Tools) -> Toolbox:
@@ -237,16 +263,20 @@ async def aact(
     thinking: Thinking | None = None,
     tool_timeout: float | None = 60,
     parallel: bool = True,
+    output: type[Any] | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Like `act`, but other tasks can run while it waits, and a round's calls run together."""
     box, show = _toolbox(tools), on_message or (lambda message: None)
     for_chat: dict[str, Any] = {"on_text": on_text, "thinking": thinking, **options}
-    with _new_run(prompt_or_messages) as run:
+    form = None if output is None else typed.Form(output)
+    with _new_run(prompt_or_messages, form) as run:
         for this_round in itertools.count(1):
             stopping = _reason_to_stop(run, box, this_round, max_rounds)
             if stopping:
                 run.stop_reason, box = stopping, Toolbox()
+            if form and not box.schemas:
+                for_chat["response_format"] = form.response_format
             reply = await llm.achat(run.messages, box.schemas, **for_chat)
             jobs = _append_reply(run, reply, box)
             try:
@@ -257,7 +287,10 @@ async def aact(
                     await settled(show(message))
             if stopping or not jobs:
                 run.answer = reply["content"] or ""
-                break
+                if not form or _fill_in(run, form):
+                    break
+                await settled(show(run.messages[-1]))
+                box, max_rounds = Toolbox(), max_rounds + 1
             for_chat["tool_choice"] = "auto"
     return run
 

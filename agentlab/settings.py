@@ -63,6 +63,7 @@ _WRAPPING = re.compile(rf"\A{_WRAPPER}+|(?<!{_WRAPPER}){_WRAPPER}+\Z")
 _TWO_LINES = re.compile(r"(?i:AGENTLAB_\w{1,30}) *=|[A-Z]_[A-Z]{1,30} *= *[^=\s]|\x00")
 _OURS = re.compile(r"(AGENTLAB|GITHUB|HF|ANTHROPIC)_.*|.*_API_KEY")
 KEY_START = r"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)"  # how providers' keys begin
+_MARK = "modules/00-setup.md"  # what makes a folder a workshop
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -120,7 +121,7 @@ def workshop_root() -> Path:
     """Return the folder that holds `modules/`, `code/` and `.env`."""
     here = Path.cwd()
     for folder in (here, *here.parents, _PACKAGE.parent):
-        if (folder / "modules/00-setup.md").is_file():
+        if (folder / _MARK).is_file():
             return folder
     return here
 
@@ -191,9 +192,15 @@ class EnvFile:
 _remembered = lru_cache(maxsize=4)(EnvFile)  # so the same bytes are parsed only once
 
 
-def env_file(path: Path | None = None) -> EnvFile:
+def env_file(path: Path | str | None = None) -> EnvFile:
     """Read `.env`, or another such file. It is read each time, so that an edit counts at once."""
-    path = path or Path(os.environ.get("AGENTLAB_ENV_FILE") or workshop_root() / ".env")
+    if not (path := path or os.environ.get("AGENTLAB_ENV_FILE")):
+        here, root = Path.cwd(), workshop_root()
+        path = root / ".env"
+        if not (here.is_relative_to(root) and (root / _MARK).is_file()):  # someone's own project
+            nearer = (folder / ".env" for folder in (here, *here.parents))
+            path = next(filter(os.path.isfile, nearer), path)
+    path = Path(path)
     try:
         return _remembered(path, path.read_bytes())
     except FileNotFoundError:

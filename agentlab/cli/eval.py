@@ -1,12 +1,13 @@
-"""`agentlab eval`: measure the finished agent on questions whose answers are known."""
+"""`agentlab eval`: measure the finished agent, or your own, on known questions."""
 
 import argparse
 import json
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentlab import console, prompts
+from agentlab import console
 from agentlab.cli import Commands
 from agentlab.cli._options import add_model_options
 from agentlab.errors import AgentlabError
@@ -14,6 +15,8 @@ from agentlab.errors import AgentlabError
 if TYPE_CHECKING:
     from agentlab.evals.cases import Case
     from agentlab.evals.results import Results, Trial
+    from agentlab.evals.runner import Agent
+    from agentlab.settings import Options
 
 _MAX_REPEATS = 20
 
@@ -22,9 +25,14 @@ def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
         "eval",
         help="measure the agent on questions with known answers",
-        description="Measure the finished agent. To carry on after a stop, run the same command.",
+        description="Measure an agent. To carry on after a stop, run the same command.",
     )
     add = parser.add_argument
+    add("--agent", type=Path, metavar="FILE", help="your own, with an answer(question) in it")
+    add("--cases", type=Path, metavar="FILE", help="your own questions, in TOML")
+    add(
+        "--compare", nargs="?", const="", metavar="RUN", help="with a run's folder, or the last run"
+    )
     add("--split", type=str.lower, choices=["tune", "test"], help="one half (default: both)")
     add("--kind", action="append", help="one-step, multi-step, no-tool or unanswerable")
     add("--case", action="append", metavar="IDS", help="such as tune-one-step-1, commas between")
@@ -40,13 +48,10 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    from agentlab import storage, tools
-    from agentlab.evals import results, runner
-
     if not 1 <= args.repeats <= _MAX_REPEATS:
         raise AgentlabError(f"--repeats is {args.repeats}. Choose from 1 to {_MAX_REPEATS}.")
+    if args.agent and not args.cases:
+        raise AgentlabError("--agent needs --cases FILE too. `agentlab new DIR` writes an example.")
     chosen = _chosen(args)
     skipped = {case.id: case.expected.unfit for case in chosen if case.expected.unfit}
     for id, why in skipped.items():
@@ -54,18 +59,44 @@ def _run(args: argparse.Namespace) -> int:
     if not (cases := [case for case in chosen if case.id not in skipped]):
         raise AgentlabError("None of these cases fits data/. Choose others, or undo that edit.")
     if args.list:
-        print("\n".join(f"{case.id:<21}{case.question}" for case in cases))
+        print(console.safe("\n".join(f"{case.id:<20} {case.question}" for case in cases)))
         return 0
+    with _agent(args) as agent:
+        return _measure(args, agent, cases, skipped)
+
+
+def _agent(args: argparse.Namespace) -> AbstractContextManager["Agent"]:
+    from agentlab import tools
+    from agentlab.evals import own_agent, runner
+
+    if args.agent:
+        chosen = {"provider": args.provider, "model": args.model, "thinking": args.thinking}
+        return own_agent.load(args.agent.expanduser().resolve(), chosen, args.vague)
     box = runner.vague(tools.TOOLBOX) if args.vague else tools.TOOLBOX
-    agent = runner.Agent(
-        prompts.WITH_TOOLS, box, {"provider": args.provider, "model": args.model}, args.thinking
-    )
+    options: Options = {"provider": args.provider, "model": args.model}
+    return nullcontext(runner.finished(box, options, args.thinking))
+
+
+def _measure(
+    args: argparse.Namespace, agent: "Agent", cases: list["Case"], skipped: dict[str, str]
+) -> int:
+    from tqdm import tqdm
+
+    from agentlab import storage
+    from agentlab.evals import compare, results, runner
+
+    own = args.agent and args.agent.expanduser().resolve().parent / ".agentlab"
+    parent = args.out.expanduser() if args.out else (own or storage.folder()) / "evals"
+    before = None
+    if args.compare is not None:
+        named = Path(args.compare).expanduser() if args.compare else None
+        place, before = compare.earlier(named, parent)
+        _say(args, "code", f"Comparing with {place}")
     setup = runner.describe(agent, cases, args.repeats)
-    half = f"The {args.split} half" if args.split else "Both halves"
+    half = f"The {args.split} half" if args.split else "All cases" if args.cases else "Both halves"
     setup["about"] = half + (", vague descriptions" if args.vague else "")
     setup["skipped"] = skipped
     _say(args, "using", setup["label"])
-    parent = args.out.expanduser() if args.out else storage.folder() / "evals"
     with results.claim(parent, setup, args.fresh) as (folder, saved):
         if done := len(saved.trials):
             _say(args, "code", f"Carrying on: {done} of {saved.planned} trials are done.")
@@ -74,9 +105,9 @@ def _run(args: argparse.Namespace) -> int:
             for _ in tqdm(trials, total=saved.planned, initial=done, unit="trial", disable=None):
                 pass
         except KeyboardInterrupt:
-            _report(args, saved, folder)
+            _report(args, saved, folder, before)
             raise
-        _report(args, saved, folder)
+        _report(args, saved, folder, before)
     if len(saved.trials) < saved.planned:
         console.error(f"The provider's last fault: {saved.faults[-1]['error']}")
         return 1
@@ -84,9 +115,9 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _chosen(args: argparse.Namespace) -> list["Case"]:
-    from agentlab.evals import cases
+    from agentlab.evals import cases, own_cases
 
-    every = cases.load()
+    every = own_cases.load(args.cases.expanduser()) if args.cases else cases.load()
     kinds, ids = _names(args.kind), _names(args.case)
     if unknown := kinds - set(cases.KINDS):
         raise AgentlabError(f"There is no kind {min(unknown)!r}. Use {', '.join(cases.KINDS)}.")
@@ -108,10 +139,14 @@ def _names(given: list[str] | None) -> set[str]:
     return {name.strip().lower() for each in given or [] for name in each.split(",")}
 
 
-def _report(args: argparse.Namespace, saved: "Results", folder: Path) -> None:
-    from agentlab.evals import report
+def _report(
+    args: argparse.Namespace, saved: "Results", folder: Path, before: "Results | None"
+) -> None:
+    from agentlab.evals import compare, report
 
     summary = report.summarise(saved)
+    if before:
+        summary["comparison"] = compare.compare(before, saved)
     for trial in saved.trials:
         if args.failures and not trial.passed:
             _say(args, "failed", _failure(trial))
@@ -119,6 +154,8 @@ def _report(args: argparse.Namespace, saved: "Results", folder: Path) -> None:
         print(json.dumps({"version": 1, **summary}, indent=2))
     elif saved.trials:
         print(report.table(summary))
+        if before:
+            console.say("change", compare.in_words(summary["comparison"]))
         if skipped := saved.setup["skipped"]:
             console.note(f"Skipped, and in no figure above: {', '.join(skipped)}.")
     if saved.trials:

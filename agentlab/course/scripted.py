@@ -1,14 +1,16 @@
 """The model that a check plays: it follows a script, and keeps the requests that it got."""
 
-import json
 import secrets
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from agentlab.course.hints import Json, expect_valid_history
 from agentlab.course.verdict import NotYet, expect
 from agentlab.servers.chat import Refusal, Request
 from agentlab.servers.transport import Handler
+from agentlab.testing import call
+
+__all__ = ["ScriptedModel", "call", "offers_tools", "unique"]
 
 # Text, a list of calls, a whole message, a stream's chunks, or a function that gives one.
 Reply: TypeAlias = str | list[Json] | Json | Iterator[Json]
@@ -20,12 +22,6 @@ _MAX_REQUESTS = 60  # far above any sensible round limit
 def unique(text: str) -> str:
     """Add a random mark to a question or an answer, so that no canned reply can match it."""
     return f"{text} ({secrets.token_hex(2)})"
-
-
-def call(name: str, /, **arguments: Any) -> Json:
-    """Return one tool call, with an id that nobody can guess."""
-    function = {"name": name, "arguments": json.dumps(arguments)}
-    return {"id": f"call_{secrets.token_hex(4)}", "type": "function", "function": function}
 
 
 def offers_tools(request: Json) -> bool:

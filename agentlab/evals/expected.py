@@ -29,6 +29,11 @@ class Expected:
     trap: str = ""  # a pattern for the likely invention
     no_will_do: bool = False  # the data is complete on this point, so a plain "No." is right
     unfit: str = ""  # why the data, as it is now, gives this question no one answer
+    # Only a learner's own cases have the rest.
+    is_own: bool = False
+    tools: tuple[str, ...] = ()  # each must be called, and give no error
+    banned: tuple[Fact, ...] = ()  # the answer must state none
+    known: str = ""  # names and times that are no invention, though no tool returned them
 
     def __add__(self, other: "Expected") -> "Expected":
         return Expected(

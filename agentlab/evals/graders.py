@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Lookup
-from agentlab.evals.text import has, phrase, plain, states
+from agentlab.evals.text import has, phrase, plain, states, with_decimals
 from agentlab.loop import Call
 
 _WORDS, _WORDS_A_FACT = 110, 40  # room for a chatty answer, but not for a whole file
@@ -26,11 +26,13 @@ _NAME = r"[A-Z][^\W\dA-Z]+"
 
 
 def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
-    """Ask whether the calls brought back the facts. Which tools they used does not matter."""
+    """Ask whether the calls brought back the facts, by any route unless the case names one."""
     if case.kind == "no-tool":
         return [f"called {call.name}, but no tool was needed" for call in calls[:1]]
     records = [plain(record) for call in calls for record in _records(call.result)]
-    return [
+    worked = {call.name for call in calls if not call.result.startswith('{"error"')}
+    unused = [f"got no result from {name}" for name in case.expected.tools if name not in worked]
+    return unused + [
         f"no tool result had {' with '.join(group)}"
         for group in case.expected.evidence
         if not any(all(has(record, phrase(part)) for part in group) for record in records)
@@ -41,16 +43,22 @@ def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -
     """Ask whether the answer states the facts, without hedging and without making any up."""
     if len(answer.split()) > _WORDS + _WORDS_A_FACT * max(1, len(case.expected.facts)):
         return ["is too long to be an answer to this question"]
-    question = plain(case.question)
-    said = re.sub(phrase(case.question), " | ", plain(answer))  # an echo earns nothing
-    results = plain(" | ".join(call.result for call in calls))
-    seen = f"{question} | {results}"
+    texts = [case.question, answer, " | ".join(call.result for call in calls), case.expected.known]
+    if case.expected.is_own:  # at the summit, 13.30 is a time. Elsewhere it may be a price.
+        texts = [with_decimals(text) for text in texts]
+    question, said, results, granted = map(plain, texts)
+    said = re.sub(phrase(texts[0]), " | ", said)  # an echo earns nothing
+    seen = f"{question} | {results} | {granted}"
     known = f"{seen} | {data.everything}"
 
-    problems = []
+    problems = [
+        f"says {fact.value}" for fact in case.expected.banned if states(said, "|".join(fact.forms))
+    ]
     for fact in case.expected.facts:
-        # Words that the question gave away prove nothing, unless it is small talk.
-        forms = [f for f in fact.forms if case.kind == "no-tool" or not has(question, f)]
+        # Words that the question gave away prove nothing, unless it is small talk, or the
+        # case's author asked for them, as for "Rice or flour?"
+        meant = case.kind == "no-tool" or case.expected.is_own
+        forms = [f for f in fact.forms if meant or not has(question, f)]
         if not any(states(said, form) for form in forms):
             problems.append(f"does not say {fact.value}")
 
@@ -78,7 +86,10 @@ def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -
 
 def _records(result: str) -> Iterator[str]:
     """Split a result into its sessions, or its one object. An error is no evidence."""
-    value = json.loads(result)
+    try:
+        value = json.loads(result)
+    except ValueError:  # from someone's own loop
+        value = result
     for record in value if isinstance(value, list) else [value]:
         if not (isinstance(record, dict) and "error" in record):
             yield json.dumps(record, ensure_ascii=False)

@@ -85,7 +85,7 @@ def claim(parent: Path, setup: Json, fresh: bool) -> Iterator[tuple[Path, Result
     while folder.exists():
         latest, folder = folder, next(folders)
     if latest and not fresh:
-        saved = _read(latest)
+        saved = read(latest)
         if saved and saved.setup == setup and len(saved.trials) < saved.planned:
             folder = latest
     try:
@@ -98,7 +98,7 @@ def claim(parent: Path, setup: Json, fresh: bool) -> Iterator[tuple[Path, Result
             f"Cannot save results in {parent}: {error.strerror}. Choose a folder with --out."
         ) from None
     with lock:
-        results = _read(folder) or Results(setup)
+        results = read(folder) or Results(setup)
         # A run that was killed left its last entries outside results.json.
         results.trials += _read_recent(folder, "trials", len(results.trials), Trial)
         results.faults += _read_recent(folder, "faults", len(results.faults), Json)
@@ -123,7 +123,7 @@ def _read_recent(folder: Path, kind: str, start: int, shape: Any) -> Iterator[An
         yield entry(data)
 
 
-def _read(folder: Path) -> Results | None:
+def read(folder: Path) -> Results | None:
     data = storage.read(folder / "results.json", check=_parse)
     return _parse(data) if data else None
 

@@ -5,23 +5,24 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from agentlab import conference, keys, llm, settings
+from agentlab import conference, keys, llm, settings, testing
 from agentlab.errors import LLMError
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Lookup
 from agentlab.evals.graders import grade_answer, grade_calls
 from agentlab.evals.results import Json, Results, Trial
 from agentlab.loop import Run, act
+from agentlab.prompts import WITH_TOOLS
 from agentlab.registry import Toolbox, tool
 from agentlab.servers.practice import MODEL as PRACTICE_MODEL
 
 _FAULTS_IN_A_ROW = 3  # then the provider is down, and more questions would not help
 # The server did its job, but the model wrote nothing usable. To leave these out would flatter it.
-_MODELS_OWN = ("no_answer", "token_limit", "bad_call")
+_MODELS_OWN = ("no_answer", "token_limit", "bad_call", "invalid_output")
 _UNPARSED = re.compile(
     "Failed to parse (input|tool call)|model produced output"
 )  # llama.cpp's words
@@ -33,10 +34,27 @@ _CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire
 class Agent:
     """What is being measured."""
 
-    system: str
-    tools: Toolbox
-    options: settings.Options
+    ask: Callable[[str], Run]
+    about: Json  # whatever tells it from another agent
+    summit: conference.Conference = field(default_factory=lambda: conference.Conference([], [], {}))
+    options: settings.Options = field(default_factory=lambda: settings.Options())
     thinking: settings.Thinking | None = None
+
+
+def finished(
+    tools: Toolbox, options: settings.Options, thinking: settings.Thinking | None = None
+) -> Agent:
+    """Return the course's own agent."""
+
+    def ask(question: str) -> Run:
+        messages = [
+            {"role": "system", "content": WITH_TOOLS},
+            {"role": "user", "content": question},
+        ]
+        return act(messages, tools, thinking=thinking, **options)
+
+    about = {"system": WITH_TOOLS, "tools": tools.schemas}
+    return Agent(ask, about, conference.load(), options, thinking)
 
 
 def vague(tools: Toolbox) -> Toolbox:
@@ -59,25 +77,24 @@ def describe(agent: Agent, cases: Sequence[Case], repeats: int) -> Json:
         "label": server.label,
         "provider": server.provider,
         "model": server.model,
-        "scripted": server.model == PRACTICE_MODEL,
+        "scripted": server.model in (PRACTICE_MODEL, testing.MODEL),
         # Our own servers get a new port at each start.
         "address": None if server.provider in _OWN_SERVERS else server.base_url,
         "weights": _weights(config),
         "settings": {name: getattr(config, name) for name in sampling},
-        "system": agent.system,
-        "tools": agent.tools.schemas,
+        **agent.about,
         "cases": [case.id for case in cases],
         "repeats": repeats,
-        "content": _digest([asdict(conference.load()), *map(asdict, cases)]),
-        "code": _digest(_sources(server.provider)),
+        "content": digest([asdict(agent.summit), *map(asdict, cases)]),
+        "code": digest(_sources(server.provider)),
     }
-    return _without_keys({**setup, "fingerprint": _digest(setup)})
+    return _without_keys({**setup, "fingerprint": digest(setup)})
 
 
 def run(agent: Agent, cases: Sequence[Case], results: Results, folder: Path) -> Iterator[Trial]:
     """Run the trials that `results` lacks, saving each before it is yielded."""
     done = {(trial.case, trial.repeat) for trial in results.trials}
-    data, in_a_row = Lookup(conference.load()), 0
+    data, in_a_row = Lookup(agent.summit), 0
     for repeat in range(1, results.setup["repeats"] + 1):
         for case in (case for case in cases if (case.id, repeat) not in done):
             try:
@@ -94,16 +111,12 @@ def run(agent: Agent, cases: Sequence[Case], results: Results, folder: Path) -> 
 
 
 def _attempt(agent: Agent, case: Case, repeat: int, data: Lookup) -> Trial:
-    messages = [
-        {"role": "system", "content": agent.system},
-        {"role": "user", "content": case.question},
-    ]
     started = time.perf_counter()
     try:
-        run = act(messages, agent.tools, thinking=agent.thinking, **agent.options)
+        run = agent.ask(case.question)
         problems = None
     except LLMError as error:
-        run = getattr(error, "run", Run(messages))
+        run = getattr(error, "run", Run([]))
         overfilled = run.calls and error.cause == "too_long"
         if not (overfilled or error.cause in _MODELS_OWN or _UNPARSED.search(str(error))):
             raise
@@ -153,5 +166,5 @@ def _sources(provider: str) -> list[str]:
     return [path.read_text("utf-8") for path in paths if path.suffix in (".py", ".jinja")]
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:10]

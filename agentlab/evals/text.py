@@ -71,3 +71,10 @@ def _time(found: re.Match[str]) -> str:
     elif hour < 7 and len(found[1]) == 1:  # as in "1:30 to 2:15 pm": nothing is on at night
         hour += 12
     return f" t{hour:02}{found[2] or '00'} "
+
+
+def with_decimals(text: str) -> str:
+    """Make 12.5 and 12.50 one and the same word, which is not 12, and not a time of day."""
+    return re.sub(
+        r"(?<=\d)\.(\d+)", lambda found: f"p{found[1]}".rstrip("0").removesuffix("p"), text
+    )

@@ -14,6 +14,7 @@ from agentlab.wire.trace import log
 _OPTIONAL = {
     "top_p": "top_p",
     "temperature": "temperature",
+    "response_format": "response[ _]format|json[ _]schema|structured output",
     "stream_options": "stream_options",
     "chat_template_kwargs": "chat_template_kwargs",
     "reasoning_effort": "reasoning[ _.]effort|support thinking",

@@ -33,12 +33,15 @@ def build(
     messages: Sequence[Json],
     tools: Sequence[Json] | None,
     stream: bool,
+    response_format: Json | None = None,
 ) -> Json:
     rules = providers.rules_for(server.provider, server.model, config.thinking)
     thinking = config.thinking or rules.default_thinking
     body: Json = {"model": server.model, "messages": _history(messages, server, rules)}
     if stream:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
+    if response_format:
+        body["response_format"] = response_format
     if thinking:
         body |= rules.thinking.get(thinking, {})
         if thinking not in rules.thinking:

@@ -1,0 +1,86 @@
+"""Put a learner's own agent where the evals can ask it questions."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+from agentlab import pyfile
+from agentlab.errors import AgentlabError
+from agentlab.evals import runner
+from agentlab.evals.results import Json
+from agentlab.loop import Call, Run
+from agentlab.registry import Toolbox
+from agentlab.schema.arguments import parse_arguments
+from agentlab.schema.running import await_if_needed
+from agentlab.wire import trace
+
+
+@contextmanager
+def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[runner.Agent]:
+    """Give the agent of a file with an `answer(question)`. `chosen` overrides its settings."""
+    if not path.is_file():
+        raise AgentlabError(f"There is no file {path}. Give --agent the path of your agent.py.")
+    overrides = {f"AGENTLAB_{name.upper()}": value for name, value in chosen.items() if value}
+    with (
+        patch.dict(os.environ, overrides),
+        patch.object(sys, "path", [*sys.path, str(path.parent)]),
+    ):
+        with _unattended():
+            module = pyfile.require(path)
+        if not callable(getattr(module, "answer", None)):
+            raise AgentlabError(f"{path} needs a function answer(question) that returns act(...).")
+        if vague:
+            if not hasattr(module, "TOOLS"):
+                raise AgentlabError(f"--vague replaces TOOLS, but {path} has no such name.")
+            blurred = runner.vague(Toolbox(module.TOOLS))
+            vars(module)["TOOLS"] = blurred if isinstance(module.TOOLS, Toolbox) else list(blurred)
+
+        def ask(question: str) -> Run:
+            try:
+                with _unattended(), patch.object(trace, "sent") as sent:
+                    returned = await_if_needed(module.answer(question))
+            except AgentlabError:
+                raise
+            except (Exception, SystemExit) as error:
+                raise AgentlabError(
+                    f"{path}:{pyfile.line_of(error, path) or 1} failed on {question!r}: "
+                    f"{pyfile.describe(error)}. Fix that, and run this again."
+                ) from None
+            if returned is None:
+                raise AgentlabError(f"answer() in {path} returned None. Is a `return` missing?")
+            if not isinstance(returned, Run):  # then only its requests show what it called
+                requests = [json.loads(each.args[0].content) for each in sent.call_args_list]
+                return Run([], str(returned), calls=_calls_in(requests))
+            if returned.output is not None:  # as validated, with no fence or words around it
+                return replace(returned, answer=returned.output.model_dump_json())
+            return returned
+
+        code = [
+            each.read_bytes().hex() for each in sorted(path.parent.glob("*.py")) if each.is_file()
+        ]
+        yield runner.Agent(ask, {"agent": path.name, "vague": vague, "files": runner.digest(code)})
+
+
+@contextmanager
+def _unattended() -> Iterator[None]:
+    """Nobody is there to type, so every approval is refused. What it prints is dropped."""
+    with redirect_stdout(io.StringIO()), patch.object(sys, "stdin", io.StringIO()):
+        yield
+
+
+def _calls_in(requests: list[Json]) -> list[Call]:
+    asked: dict[str, Json] = {}
+    answered: dict[str, Call] = {}
+    for number, request in enumerate(requests):
+        for message in request.get("messages", ()):
+            asked |= {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
+            if function := asked.get(id := message.get("tool_call_id")):
+                arguments, result = parse_arguments(function["arguments"]), str(message["content"])
+                answered.setdefault(id, Call(id, function["name"], arguments, result, number))
+    return list(answered.values())

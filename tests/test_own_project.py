@@ -1,0 +1,210 @@
+"""A learner's own project: making it, its settings, its tests and its evals."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from importlib import metadata
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
+from agentlab import llm, settings
+from agentlab.cli import main
+from agentlab.course import new_project
+from agentlab.errors import AgentlabError
+from agentlab.evals import compare, own_cases
+from agentlab.loop import act
+from agentlab.testing import call, scripted
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    assert main(["new", str(tmp_path / "my agent")]) == 0
+    monkeypatch.chdir(tmp_path / "my agent")
+    capsys.readouterr()
+    return tmp_path / "my agent"
+
+
+@pytest.fixture
+def evaluate(project, capsys):
+    def evaluate(*more):
+        code = main(["eval", "--agent", "agent.py", "--cases", "cases.toml", "--json", *more])
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if code == 0 else printed.err
+
+    return evaluate
+
+
+def test_a_new_projects_tests_pass_whatever_its_env_says(project):
+    (project / ".env").write_text("AGENTLAB_PROVIDER=openai\n")
+    done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
+    assert (done.returncode, "3 passed" in done.stdout) == (0, True), done.stdout
+    assert f"@ {settings.course_source().as_uri()}" in (project / "requirements.txt").read_text()
+
+
+def test_a_folder_with_even_a_hidden_file_is_refused(tmp_path):
+    (tmp_path / ".mine").touch()
+    assert main(["new", str(tmp_path)]) == 2
+    assert [each.name for each in tmp_path.iterdir()] == [".mine"]
+
+
+GIT = {"vcs": "git", "commit_id": "abc123"}
+
+
+@pytest.mark.parametrize(
+    ("noted", "expected"),
+    [
+        ({"url": "https://me:hush@a.example/x", "vcs_info": GIT}, "git+https://a.example/x@abc123"),
+        ({"url": "ssh://git@a.example/x", "vcs_info": GIT}, "git+ssh://git@a.example/x@abc123"),
+        ({"url": "file:///gone/agentlab_workshop.whl"}, None),
+        (None, None),
+    ],
+)
+def test_an_installed_package_is_never_required_by_name_alone(
+    monkeypatch, tmp_path, noted, expected
+):
+    monkeypatch.setattr(settings, "course_source", lambda: tmp_path / "_course")
+    found = SimpleNamespace(read_text=lambda name: noted and json.dumps(noted))
+    monkeypatch.setattr(metadata, "distribution", lambda name: found)
+    lines = new_project.files("x")["requirements.txt"].decode().splitlines()
+    ours = [f"agentlab-workshop @ {expected}"] if expected else []
+    assert [line for line in lines if line[0] != "#"] == [*ours, "pytest"]
+
+
+def test_which_env_file_counts(tmp_path, monkeypatch):
+    named = settings.env_file().path
+    inner = tmp_path / "outer" / "inner"
+    (inner / ".env").mkdir(parents=True)  # a virtual environment may have this name
+    (tmp_path / "outer" / ".env").touch()
+    monkeypatch.chdir(inner)
+    assert settings.env_file().path == named
+    monkeypatch.delenv("AGENTLAB_ENV_FILE")
+    assert settings.env_file().path == tmp_path / "outer" / ".env"
+    (tmp_path / "modules").mkdir()
+    (tmp_path / "modules" / "00-setup.md").touch()
+    assert settings.env_file().path == tmp_path / ".env"
+
+
+def test_the_scripted_model_needs_no_socket_and_leaves_no_settings(monkeypatch):
+    monkeypatch.setattr(socket, "socket", None)
+    with scripted(lambda request: request["messages"][-1]["content"].upper()):
+        assert "scripted" in llm.connect().label
+        assert act("hello", []).answer == "HELLO"
+    assert settings.load().provider == "builtin"
+
+
+@pytest.mark.parametrize("replies", [(), ("One", "Two")])
+def test_a_script_that_does_not_fit_fails_even_if_the_agent_hides_it(replies):
+    with pytest.raises(AssertionError), scripted(*replies), suppress(llm.LLMError):
+        act("Hello", [])
+
+
+RIGHT = (
+    *(call("check_pantry", food="flour"), "You have 750 grams."),
+    *([call("check_pantry", food=food) for food in ("rice", "flour")], "Rice: 1.20 kg."),
+    "There are 1,000.",
+    *(call("check_pantry", food="saffron"), "I have no record of saffron."),
+)
+WRONG = ("750 grams.", "Rice, 1.25 kg.", call("check_pantry", food="rice"), "1000", "About 5 g.")
+
+
+def test_its_cases_tell_right_from_wrong_and_two_runs_are_compared(evaluate, project):
+    assert "without --compare" in evaluate("--compare")
+    with scripted(*WRONG):
+        assert evaluate()["kinds"]["all"]["passed"] == 0
+    with scripted(*RIGHT):
+        summary = evaluate("--compare")
+    assert (summary["kinds"]["all"]["passed"], bool(summary["notice"])) == (4, True)
+    change = summary["comparison"]
+    assert (change["before"], change["after"], change["chance"]) == (0, 1, 0.125)
+    assert "too little" in compare.in_words(change)
+    assert len(list(project.glob(".agentlab/evals/*/results.json"))) == 2
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "def answer(question): return act(question, [cost]).answer",
+        "async def answer(question): return await aact(question, [cost])",
+    ],
+)
+def test_an_agent_may_return_text_or_be_async(evaluate, project, answer):
+    (project / "costs.py").write_text("def cost(): return 12.5")
+    start = "from agentlab.loop import aact, act\nfrom costs import cost\nprint('noise')\n"
+    (project / "agent.py").write_text(start + answer)
+    (project / "cases.toml").write_text(
+        '[[case]]\nquestion = "Price?"\ncalls = "cost"\nsays = 12.5'
+    )
+    with scripted(call("cost"), "It is €12.50."):
+        assert evaluate()["kinds"]["all"]["passed"] == 1
+
+
+def test_an_eval_approves_nothing_and_can_blur_the_tools(evaluate, project):
+    case = '[[case]]\nquestion = "Buy salt."\ncalls = "add_to_shopping_list"\n'
+    (project / "cases.toml").write_text(case)
+    with scripted(call("add_to_shopping_list", food="salt"), "Done.") as requests:
+        assert evaluate("--vague")["kinds"]["all"]["passed"] == 0
+    assert "pantry." not in json.dumps(requests[0]["tools"])
+
+
+def test_a_bug_in_the_agent_is_named_with_its_line(evaluate, project):
+    (project / "agent.py").write_text("def answer(question):\n    return 1 / 0\n")
+    with scripted():
+        assert "agent.py:2" in evaluate()
+
+
+CASES = '[[case]]\nquestion = "A?"\nsays = ["b"]\n\n[[case]]\nquestion = "C?"\nkind = "no-tool"\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CASES.replace("\n", "\r\n"),
+        "\ufeff" + CASES,
+        CASES.replace("question", "  Question").replace("no-tool", " No Tool"),
+        CASES.replace("[[case]]", "[[ Cases ]]  # mine").replace('["b"]', "'b'"),
+    ],
+)
+def test_cases_as_people_save_them(tmp_path, text):
+    (tmp_path / "clean").write_bytes(CASES.encode())
+    (tmp_path / "saved").write_bytes(text.encode())
+    assert own_cases.load(tmp_path / "saved") == own_cases.load(tmp_path / "clean")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ('"C?"', '"C?', 6),
+        ('"C?"', "\u201cC?\u201d", 6),
+        ('question = "C?"', 'questoin = "C?"', 6),
+        ('question = "C?"\n', "", 5),
+        ("no-tool", "easy", 7),
+        ('["b"]', "[]", 2),
+        ('["b"]', '["b", "|"]', 3),
+        ('["b"]', "[true]", 3),
+        ('kind = "no-tool"', 'says = 1\nid = "tune-one-step-1"', 8),
+        ("\n[[case]]", "\n[[cas]]", 5),
+        (CASES, "version = 2\n" + CASES, 1),
+        (CASES, "", 1),
+    ],
+)
+def test_a_mistake_in_the_cases_is_named_with_its_line(tmp_path, old, new, line):
+    (tmp_path / "cases").write_bytes(CASES.replace(old, new).encode())
+    with pytest.raises(AgentlabError, match=f"line {line}:"):
+        own_cases.load(tmp_path / "cases")
+
+
+PIECES = [*CASES.split("\n"), "case = [1]", "[case]", "says = {}", "id = 1", '"""', "case.x = 1"]
+
+
+@hypothesis_settings(derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(PIECES), max_size=8))
+def test_any_cases_file_is_read_or_explained(tmp_path, lines):
+    (tmp_path / "cases").write_text("\n".join(lines))
+    with suppress(AgentlabError):
+        assert all(case.question for case in own_cases.load(tmp_path / "cases"))
