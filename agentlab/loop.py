@@ -194,10 +194,15 @@ def _is_repeat(newest: list[Call], earlier: list[Call], box: Toolbox) -> bool:
     def only_read(call: Call) -> bool:
         return not (box._guards(call.name) or _failed(call))
 
-    if all(map(only_read, newest)):  # it is fair to look again after a write or an error
-        earlier = list(itertools.takewhile(only_read, reversed(earlier)))
-    known = [(call.name, call.arguments, call.result) for call in earlier]
-    return all((call.name, call.arguments, call.result) in known for call in newest)
+    def all_in(calls: list[Call]) -> bool:
+        known = [(call.name, call.arguments, call.result) for call in calls]
+        return all((call.name, call.arguments, call.result) in known for call in newest)
+
+    if not all_in(earlier):
+        return False
+    # It is fair to look again after a write or an error. Then only what came since counts.
+    since = list(itertools.takewhile(only_read, reversed(earlier)))
+    return all_in(since) if all(map(only_read, newest)) else True
 
 
 def _merge_repeated_writes(jobs: dict[str, _Job], earlier: list[Call], box: Toolbox) -> None:

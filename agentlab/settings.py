@@ -119,11 +119,19 @@ def origin(variable: str) -> str | None:
 
 def workshop_root() -> Path:
     """Return the folder that holds `modules/`, `code/` and `.env`."""
-    here = Path.cwd()
-    for folder in (here, *here.parents, _PACKAGE.parent):
+    return _places(os.getcwd())[0]  # noqa: PTH109 (a Path is slow to build on every request)
+
+
+@lru_cache
+def _places(working_folder: str) -> tuple[Path, list[Path]]:
+    """Return the workshop's folder, and where `.env` may be. The first that is there counts."""
+    here = Path(working_folder)
+    upwards = [here, *here.parents]
+    for folder in upwards:
         if (folder / _MARK).is_file():
-            return folder
-    return here
+            return folder, [folder / ".env"]
+    root = _PACKAGE.parent if (_PACKAGE.parent / _MARK).is_file() else here
+    return root, [folder / ".env" for folder in (*upwards, root)]  # someone's own project
 
 
 def course_source() -> Path:
@@ -192,15 +200,13 @@ class EnvFile:
 _remembered = lru_cache(maxsize=4)(EnvFile)  # so the same bytes are parsed only once
 
 
-def env_file(path: Path | str | None = None) -> EnvFile:
+def env_file(path: Path | None = None) -> EnvFile:
     """Read `.env`, or another such file. It is read each time, so that an edit counts at once."""
-    if not (path := path or os.environ.get("AGENTLAB_ENV_FILE")):
-        here, root = Path.cwd(), workshop_root()
-        path = root / ".env"
-        if not (here.is_relative_to(root) and (root / _MARK).is_file()):  # someone's own project
-            nearer = (folder / ".env" for folder in (here, *here.parents))
-            path = next(filter(os.path.isfile, nearer), path)
-    path = Path(path)
+    if not path and (named := os.environ.get("AGENTLAB_ENV_FILE")):
+        path = Path(named)
+    elif not path:
+        *nearer, usual = _places(os.getcwd())[1]  # noqa: PTH109
+        path = next(filter(os.path.isfile, nearer), usual)
     try:
         return _remembered(path, path.read_bytes())
     except FileNotFoundError:

@@ -300,6 +300,7 @@ def test_tools_run_where_no_thread_can_start(model, monkeypatch):
     def refuse(thread):
         raise RuntimeError("can't start new thread")
 
+    monkeypatch.setattr("agentlab.schema.running._idle", [])
     monkeypatch.setattr(threading.Thread, "start", refuse)
     assert results(act("Go", [double], parallel=True)) == [2, 4]
 

@@ -87,6 +87,7 @@ def test_which_env_file_counts(tmp_path, monkeypatch):
     assert settings.env_file().path == tmp_path / "outer" / ".env"
     (tmp_path / "modules").mkdir()
     (tmp_path / "modules" / "00-setup.md").touch()
+    monkeypatch.chdir(inner.parent)
     assert settings.env_file().path == tmp_path / ".env"
 
 

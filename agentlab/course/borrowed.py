@@ -3,6 +3,7 @@
 Python tells a trace function of every call, so it does not matter how the code was reached.
 """
 
+import ast
 import os
 import re
 import subprocess
@@ -103,6 +104,15 @@ class Lookout:
         stack = traceback.walk_stack(frame)
         lines = (line for each, line in stack if each.f_code.co_filename == str(self._path))
         self.found = why, next(lines, None)
+
+
+def import_ahead(module: Module) -> None:
+    """Import what the module's solution does. Under watch, that would take twice as long."""
+    with suppress(Exception):  # the learner's own import will fail too, and be explained
+        for node in ast.parse(module.solution.read_bytes()).body:
+            for each in ast.walk(node) if isinstance(node, ast.Try) else [node]:
+                if isinstance(each, ast.Import | ast.ImportFrom):
+                    exec(ast.unparse(each), {})
 
 
 @cache

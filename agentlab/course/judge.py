@@ -53,6 +53,7 @@ def judge(
     """
     module, path = replace(module, root=module.root.resolve()), path.resolve()
     sheet = _Sheet(module, read_answer(path), report)
+    borrowed.import_ahead(module)
     with scratch.workshop(module.root), _as_a_script(path):
         checks = _checks_for(module)
         report(sheet.verdicts)

@@ -5,13 +5,17 @@ import inspect
 import json
 import logging
 import math
+import os
+import sys
 import sysconfig
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from agentlab.errors import AgentlabError
@@ -20,6 +24,10 @@ from agentlab.schema import callables, result
 T = TypeVar("T")
 
 log = logging.getLogger("agentlab")
+
+_idle: list[SimpleQueue[Callable[[], None]]] = []  # the inbox of each thread that has no work
+if hasattr(os, "register_at_fork"):  # a child process gets the list, but none of the threads
+    os.register_at_fork(after_in_child=_idle.clear)
 
 _PACKAGE = str(Path(__file__).parents[1])
 
@@ -33,9 +41,11 @@ def call_within(seconds: float | None, function: Callable[..., T], *args: Any) -
         return function(*args)
     future, deadline = in_thread(function, *args), time.monotonic() + seconds
     # Wait a little at a time: on Windows, Ctrl+C cannot end a wait.
-    while not wait([future], min(0.2, deadline - time.monotonic())).done:
-        if time.monotonic() >= deadline:
+    while not future.done():
+        if (left := deadline - time.monotonic()) <= 0:
             raise TimeoutError
+        with suppress(TimeoutError):
+            future.exception(min(left, 0.2))
     return future.result()
 
 
@@ -52,18 +62,33 @@ def in_thread(function: Callable[..., T], *args: Any) -> Future[T]:
     """Start a call in a thread that cannot keep Python from exiting, even if it hangs."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
+    context = contextvars.copy_context()
 
     def work() -> None:
+        sys.settrace(threading.gettrace())  # debuggers and profilers set these for new threads
+        sys.setprofile(threading.getprofile())
         try:
-            future.set_result(function(*args))
+            future.set_result(context.run(function, *args))
         except BaseException as error:
             future.set_exception(error)
 
     try:
-        threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
-    except RuntimeError:  # Python in a browser has no threads
-        work()
+        inbox = _idle.pop()  # starting a thread costs more than most tools do
+    except IndexError:
+        inbox = SimpleQueue()
+        try:
+            threading.Thread(target=_serve, args=[inbox], daemon=True).start()
+        except RuntimeError:  # Python in a browser has no threads
+            work()
+            return future
+    inbox.put(work)
     return future
+
+
+def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _idle.append(inbox)
 
 
 def await_if_needed(value: Any) -> Any:

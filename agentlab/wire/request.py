@@ -69,7 +69,7 @@ def build(
 def as_json(body: Json) -> str:
     """Like httpx's `json=`, but half an emoji in a message does not stop it."""
     try:
-        return json.dumps(body, separators=(",", ":"), allow_nan=False)
+        return json.dumps(body, separators=(",", ":"), allow_nan=False, check_circular=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise LLMError(f"The messages or tools cannot be sent as JSON: {error}.") from None
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -131,19 +130,22 @@ async def async_client_for(server: Server) -> httpx.AsyncClient:
 
 
 def _new_client(kind: type[Client], local: bool, encrypted: bool) -> Client:
-    options: dict[str, Any] = {"cookies": CookieJar(DefaultCookiePolicy(allowed_domains=[]))}
+    options: dict[str, Any] = {}
     try:
         if local:
             # A proxy cannot reach this computer's loopback. Plain HTTP has no certificate to
             # check, and loading the list of authorities would slow every lesson's start.
-            options |= {"trust_env": False, "verify": encrypted and httpx.create_ssl_context()}
-        return kind(**options)
+            options = {"trust_env": False, "verify": encrypted and httpx.create_ssl_context()}
+        client = kind(**options)
     except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
         raise LLMError(
             f"This computer's proxy or certificate settings do not work ({type(error).__name__}). "
             "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. "
             'A SOCKS proxy needs: pip install "httpx[socks]"'
         ) from None
+    # Nothing here needs cookies, and searching each response for them is slow.
+    vars(client.cookies)["extract_cookies"] = lambda response: None
+    return client
 
 
 @lru_cache
