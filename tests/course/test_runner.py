@@ -181,13 +181,14 @@ def test_an_async_check_sees_hints_and_endless_loops(module):
 
 def test_long_files_and_loops_that_end_are_left_alone(module):
     only_import(module)
-    source = "x = 0\n" * 6000 + (
-        "import enum, pydantic\n"
+    source = (
+        "import enum, pydantic\nx = 0\n"
         "for n in range(20_000):\n  if n % 2: continue\n  x += 1\nelse: x += 1\n"
         "class Model(pydantic.BaseModel):\n  while False: pass\n"
         "class Kind(enum.Enum):\n  A = 1\n  while False: pass\n"
-        "assert (x, len(Kind)) == (10_001, 1)"
+        "assert (x, len(Kind)) == (10_001, 1)\n"
     )
+    source += "x = 0\n" * 6000  # last: under a trace, Python 3.13 reads past these at each jump
     assert check(module, source)[0].hint is None
 
 
