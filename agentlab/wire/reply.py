@@ -102,8 +102,10 @@ def read(body: Json, history: list[Json], offered: text.Offered, in_thought: boo
     reply.usage = dict(usage) if isinstance(usage := body.get("usage"), dict) else {}
     for name in TOKEN_COUNTS & reply.usage.keys():
         # Callers add these up, so "12" becomes 12, and what is no count is left out.
-        if count := re.fullmatch(r"\s*([0-9]{1,15})(\.0*)?\s*", str(reply.usage.pop(name))):
+        if count := re.fullmatch(r"\s*([0-9]{1,15})(\.0*)?\s*", str(reply.usage[name])):
             reply.usage[name] = int(count[1])
+        else:
+            del reply.usage[name]
     reply.reasoning = (thought or parts.reasoning).strip()
     if not calls and not parts.answer:
         causes = {"length": "token_limit", "content_filter": "other"}
