@@ -92,10 +92,8 @@ def act(
                 if not form or _fill_in(run, form):
                     break
                 await_if_needed(show(run.messages[-1]))
-                box, max_rounds = (
-                    Toolbox(),
-                    max_rounds + 1,
-                )  # one more try, which is no round of tools
+                box = Toolbox()
+                max_rounds += 1  # another try at the output is no round of tools
             for_chat["tool_choice"] = "auto"  # if you forced a call, that was for round 1 only
     return run
 
@@ -295,7 +293,8 @@ async def aact(
                 if not form or _fill_in(run, form):
                     break
                 await settled(show(run.messages[-1]))
-                box, max_rounds = Toolbox(), max_rounds + 1
+                box = Toolbox()
+                max_rounds += 1
             for_chat["tool_choice"] = "auto"
     return run
 
