@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from pydantic import BaseModel
+
 from agentlab.servers.chat import Refusal, Service
 from agentlab.servers.transport import serving
 
 __all__ = ["call", "scripted"]
 
 Json = dict[str, Any]
-Reply = str | Json | list[Json]  # an answer, a call, or several calls
+Reply = str | BaseModel | Json | list[Json]  # text, a typed result, a call, or several calls
 
 MODEL = "scripted-for-tests"
 
@@ -59,7 +61,11 @@ def scripted(*replies: Reply | Callable[[Json], Reply]) -> Iterator[list[Json]]:
 
 
 def _message(reply: Reply) -> Json:
+    if isinstance(reply, BaseModel):
+        reply = reply.model_dump_json(by_alias=True)
     if isinstance(reply, str):
         return {"role": "assistant", "content": reply}
     calls = reply if isinstance(reply, list) else [reply]
+    if not all(isinstance(each, dict) and each.keys() >= {"id", "function"} for each in calls):
+        raise TypeError(f"{reply!r} is no reply. Give text, a pydantic object, or call(...).")
     return {"role": "assistant", "content": None, "tool_calls": calls}

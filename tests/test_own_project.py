@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 from agentlab import llm, settings
 from agentlab.cli import main
@@ -103,6 +104,22 @@ def test_the_scripted_model_needs_no_socket_and_leaves_no_settings(monkeypatch):
 def test_a_script_that_does_not_fit_fails_even_if_the_agent_hides_it(replies):
     with pytest.raises(AssertionError), scripted(*replies), suppress(llm.LLMError):
         act("Hello", [])
+
+
+class Trip(BaseModel):
+    note: str
+    prices: list[int] | None
+
+
+def test_a_typed_result_can_be_scripted_as_an_object():
+    with scripted(trip := Trip(note="Faro", prices=None)):
+        assert act("Plan it.", [], output=Trip).output == trip
+
+
+@pytest.mark.parametrize("reply", [{"note": "Faro"}, ["One", "Two"], None])
+def test_what_is_no_reply_is_not_taken_for_a_call(reply):
+    with pytest.raises(TypeError), scripted(reply):
+        act("Plan it.", [])
 
 
 RIGHT = (
