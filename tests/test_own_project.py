@@ -162,6 +162,31 @@ def test_an_agent_may_return_text_or_be_async(evaluate, project, answer):
         assert evaluate()["kinds"]["all"]["passed"] == 1
 
 
+@pytest.mark.parametrize("returned", ["", ".output"])
+@pytest.mark.parametrize(
+    ("expected", "note", "prices", "passed"),
+    [
+        ('says = ["5", "120"]', "", [5, 120], 1),
+        ('says = "prices: 5"', "", [5], 1),
+        ('says = "prices: 5"', "5", [7], 0),
+        ('says = "Faro"', "Go to\nFaro", [], 1),
+        ('kind = "unanswerable"', "", None, 1),
+        ('kind = "unanswerable"', "About 40.", None, 0),
+        ('kind = "unanswerable"', "Cheap.", [], 0),
+    ],
+)
+def test_a_typed_result_is_graded_by_its_values(
+    evaluate, project, returned, expected, note, prices, passed
+):
+    (project / "agent.py").write_text(
+        f"from {__name__} import Trip, act\n"
+        f"def answer(question): return act(question, [], output=Trip){returned}"
+    )
+    (project / "cases.toml").write_text(f'[[case]]\nquestion = "How much?"\n{expected}')
+    with scripted(Trip(note=note, prices=prices)):
+        assert evaluate()["kinds"]["all"]["passed"] == passed
+
+
 def test_an_eval_approves_nothing_and_can_blur_the_tools(evaluate, project):
     case = '[[case]]\nquestion = "Buy salt."\ncalls = "add_to_shopping_list"\n'
     (project / "cases.toml").write_text(case)

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+from pydantic import BaseModel
+
 from agentlab import pyfile
 from agentlab.errors import AgentlabError
 from agentlab.evals import runner
@@ -56,9 +58,9 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
                 raise AgentlabError(f"answer() in {path} returned None. Is a `return` missing?")
             if not isinstance(returned, Run):  # then only its requests show what it called
                 requests = [json.loads(each.args[0].content) for each in sent.call_args_list]
-                return Run([], str(returned), calls=_calls_in(requests))
+                return Run([], _in_words(returned), calls=_calls_in(requests))
             if returned.output is not None:  # as validated, with no fence or words around it
-                return replace(returned, answer=returned.output.model_dump_json())
+                return replace(returned, answer=_in_words(returned.output))
             return returned
 
         code = [
@@ -72,6 +74,18 @@ def _unattended() -> Iterator[None]:
     """Nobody is there to type, so every approval is refused. What it prints is dropped."""
     with redirect_stdout(io.StringIO()), patch.object(sys, "stdin", io.StringIO()):
         yield
+
+
+def _in_words(value: object) -> str:
+    """Write a result for the graders. To them, JSON's [5,120] is 5120, and null is no refusal."""
+    match value:
+        case BaseModel():
+            return _in_words(value.model_dump(mode="json"))
+        case dict():
+            return "\n".join(f"{name}: {_in_words(each)}" for name, each in value.items())
+        case list():
+            return ", ".join(map(_in_words, value))
+    return "unknown" if value is None else str(value)
 
 
 def _calls_in(requests: list[Json]) -> list[Call]:
