@@ -242,6 +242,21 @@ def test_a_mistake_in_the_cases_is_named_with_its_line(tmp_path, old, new, line)
         own_cases.load(tmp_path / "cases")
 
 
+def test_cases_may_stand_in_a_python_file_which_is_not_run(tmp_path):
+    (tmp_path / "clean").write_text(CASES)
+    source = f'raise SystemExit\nCASES = """\n{CASES}"""\n'
+    (path := tmp_path / "agent.py").write_text(source, "utf-8-sig", newline="\r\n")
+    assert own_cases.load(path) == own_cases.load(tmp_path / "clean")
+    for broken, words in [
+        (source.replace("no-tool", "easy"), "line 9:"),
+        (source + "(", "line 11"),
+        ("CASES = []", "CASES"),
+    ]:
+        path.write_text(broken)
+        with pytest.raises(AgentlabError, match=words):
+            own_cases.load(path)
+
+
 PIECES = [*CASES.split("\n"), "case = [1]", "[case]", "says = {}", "id = 1", '"""', "case.x = 1"]
 
 

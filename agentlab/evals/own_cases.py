@@ -1,5 +1,6 @@
-"""Read a learner's own cases from a TOML file. site/evals.md gives its format."""
+"""Read a learner's own cases from TOML. site/your-own-agent.md gives the format."""
 
+import ast
 import re
 import tomllib
 from collections import Counter
@@ -86,11 +87,25 @@ def _lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise AgentlabError(f"{path} is over {_MAX_BYTES:,} bytes. Split it.")
-        return path.read_text(encoding="utf-8-sig").split("\n")
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise AgentlabError(f"Cannot read {path}: {error.strerror}. Check --cases.") from None
     except UnicodeDecodeError:
         raise AgentlabError(f"{path} is not saved as UTF-8. Save it with that encoding.") from None
+    return (_cases_in(text, path) if path.suffix.lower() == ".py" else text).split("\n")
+
+
+def _cases_in(source: str, path: Path) -> str:
+    """Return the text of a Python file's CASES, moved down so that each line keeps its number."""
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError) as error:
+        raise AgentlabError(f"Python cannot read {path}: {error}. Fix that first.") from None
+    for statement in reversed(statements):
+        match statement:
+            case ast.Assign([ast.Name("CASES")], ast.Constant(str(text))):
+                return "\n" * (statement.value.lineno - 1) + text
+    raise AgentlabError(f'{path} has no CASES = """...""" with TOML between the quotes. Add that.')
 
 
 def _line_of(name: str, lines: list[str]) -> int:
