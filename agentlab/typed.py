@@ -53,7 +53,7 @@ class Form:
         from pydantic import ValidationError
 
         text = answer.strip()
-        if not text.startswith(("{", "[")) and (blocks := _FENCED.findall(text)):
+        if text[:1] + text[-1:] not in ("{}", "[]") and (blocks := _FENCED.findall(text)):
             text = blocks[-1]
         try:
             return self._output.model_validate_json(text), None

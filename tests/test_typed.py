@@ -41,6 +41,11 @@ def test_a_valid_answer_is_the_output(go, answer):
     assert requests[0]["response_format"]["json_schema"]["schema"] == Trip.model_json_schema()
 
 
+def test_words_before_a_fence_may_start_with_a_bracket(go):
+    with scripted(f"[scripted] ```json\n{GOOD}\n```"):
+        assert go("Plan", [], output=Trip).output == Trip.model_validate_json(GOOD)
+
+
 def test_a_fence_inside_a_value_is_only_text(go):
     with scripted(json.dumps({**json.loads(GOOD), "note": "```x```"})):
         assert go("Plan", [], output=Trip).output.note == "```x```"
