@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from agentlab import llm, settings
 from agentlab.cli import main
-from agentlab.course import new_project
+from agentlab.course import modules, new_project, runner
 from agentlab.errors import AgentlabError
 from agentlab.evals import compare, own_cases
 from agentlab.loop import act
@@ -46,6 +46,26 @@ def test_a_new_projects_tests_pass_whatever_its_env_says(project):
     done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert (done.returncode, "3 passed" in done.stdout) == (0, True), done.stdout
     assert f"@ {settings.course_source().as_uri()}" in (project / "requirements.txt").read_text()
+
+
+def test_a_new_project_passes_the_capstone_only_once_it_is_made_ones_own(project):
+    def passed():
+        capstone = modules.find("22", settings.course_source())
+        return [each.passed for each in runner.check(capstone, project / "agent.py", timeout=300)]
+
+    assert passed() == [False] * 4
+    result = "from pydantic import BaseModel\nclass Stock(BaseModel):\n    grams: int | None\n"
+    edits = {
+        "pantry": "shed",
+        "shopping": "seed",
+        "TOOLS =": f"{result}TOOLS =",
+        "on_message=show": "output=Stock",
+        'kind = "no-tool"': 'split = "test"',
+    }
+    for path in (project / "agent.py", project / "cases.toml"):
+        for old, new in edits.items():
+            path.write_text(path.read_text().replace(old, new))
+    assert passed() == [True] * 4
 
 
 def test_a_folder_with_even_a_hidden_file_is_refused(tmp_path):
