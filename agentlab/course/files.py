@@ -19,6 +19,7 @@ _SINGLE = (
 _PATTERNS = (
     *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/practice.py", "code/*/live.py"),
     *("code/*/*.toml", "code/*/teaching.md", "code/*/solution/**/*", "code/*/starter/**/README.md"),
+    "code/*/samples.py",  # module 22's checkpoint loads it
     *("benchmarks/**/*", "data/**/*", "modules/**/*", "requirements/*", "scripts/**/*"),
     *("site/**/*", "solutions/*", "tests/**/*", "training/**/*"),
 )
