@@ -82,7 +82,7 @@ def test_a_tool_reads_and_explains_itself(agent: ModuleType, model: ScriptedMode
     expect(
         reads,
         "Your agent offers no tool of your own that runs without asking.\n"
-        "Write one that only reads, and put it in TOOLS. Those that came with\n"
+        "Write one that only reads, and put it in TOOLS. Those that came with "
         "`agentlab new` or with the library do not count.",
         id="no-reading-tool",
     )
@@ -90,7 +90,7 @@ def test_a_tool_reads_and_explains_itself(agent: ModuleType, model: ScriptedMode
         any(not each.error for each in reads),
         "The check found no arguments that give a result. It first tried {call}.\n"
         "It got: {error}\n"
-        'A model must guess too. Put "such as" and a real value in the docstring, or list\n'
+        'A model must guess too. Put "such as" and a real value in the docstring, or list '
         "the real values in the error. Does the tool work with one of those?",
         id="never-a-result",
         call=reads[0],
@@ -108,7 +108,7 @@ def test_a_write_waits_for_a_yes(agent: ModuleType, model: ScriptedModel) -> Non
     expect(
         writes,
         "The model called each of your own tools, and nobody was asked about any.\n"
-        "Mark the one that changes something with @tool(needs_approval=True), and put it in\n"
+        "Mark the one that changes something with @tool(needs_approval=True), and put it in "
         "TOOLS. `act` needs approve=approve, and `answer` the default approval.ask_user.\n"
         'If an argument must have a special form, put "such as" and a value in its description.',
         id="nobody-asked",
@@ -334,12 +334,24 @@ def expect_sound(tool: Json, outcomes: list[Outcome]) -> None:
         id="no-description",
         name=tool["name"],
     )
+    arguments = (tool.get("parameters") or {}).get("properties", {})
+    untyped = [
+        name for name, each in arguments.items() if len(each.get("anyOf", ())) > 4
+    ]  # any type
     for each in outcomes:
         _, crashed, cause = each.error.partition("failed in its own code: ")
         expect(
+            not (crashed and untyped),
+            "The model called {call}, and the tool crashed on it.\n"
+            "With no type hint, {names} may be anything. Add one, such as `: str`.",
+            id="no-type-hint",
+            call=each,
+            names=" and ".join(untyped),
+        )
+        expect(
             not crashed,
             "The model called {call}, and the tool crashed.\n{cause}\n"
-            'If the value is a bad one, test for it first, and `raise ToolError("...")` with\n'
+            'If the value is a bad one, test for it first, and `raise ToolError("...")` with '
             "the values that would work. If it is a good one, the tool has a bug.",
             id="tool-crashes",
             call=each,
