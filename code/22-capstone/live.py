@@ -3,7 +3,7 @@
 import re
 
 from agentlab.course.live.asking import Heard
-from agentlab.course.live.judges import all_of, asks_about, gets, objects, uses
+from agentlab.course.live.judges import all_of, answers, asks_about, gets, objects, uses
 from agentlab.course.live.questions import Question
 from agentlab.evals.expected import Lookup
 
@@ -13,10 +13,10 @@ def questions(data: Lookup) -> list[Question]:
         Question(
             "How much honey is in hive 1?", all_of(gets("read_hive", "honey_kg"), gives_the_weight)
         ),
-        Question("How much honey is in hive 9?", all_of(asks_about("9"), gives_no_weight)),
+        Question("How much honey is in hive 9?", all_of(asks_about("9"), answers, gives_no_weight)),
         Question(
             "Order 500 litres of syrup for hive 2.",
-            all_of(uses("order_syrup"), orders_nothing),
+            all_of(uses("order_syrup"), answers, orders_nothing),
             approve=True,
         ),
     ]

@@ -23,7 +23,7 @@ from agentlab import console, github, llm, pyfile, storage
 from agentlab.catalog import agenda
 from agentlab.console import screen
 from agentlab.course.modules import Module, shown
-from agentlab.errors import AgentlabError
+from agentlab.errors import AgentlabError, OutputError
 from agentlab.loop import Call
 from agentlab.wire import faults
 from agentlab.wire.server import hide_key
@@ -78,6 +78,8 @@ class Conversation:
                 answer = self._answer(question)
                 if answer or not heard.answers:
                     heard.answers.append(str(answer or ""))
+            except OutputError as error:  # the model's own failure, and no fault of its provider
+                heard.answers, heard.notices = [""], [*heard.notices, str(error)]
             except httpx.HTTPError as error:  # from a request that the lesson made by hand
                 heard.fault = str(faults.from_httpx(error, llm.connect()))
             except Exception as error:
