@@ -128,7 +128,7 @@ def test_there_is_one_budget(agent: ModuleType, model: ScriptedModel) -> None:
     stopped = is_stopped(50, *job())
     expect(
         stopped or +agent.spent == {"boss": 2, "helper": 3},
-        "The agents boss and helper made 2 and 3 requests, but `spent` holds {spent}.\n"
+        "In a test team, boss made 2 requests and helper 3, but `spent` holds {spent}.\n"
         'Add 1 to spent[agent.name] for each message whose role is "assistant", and for no other.',
         id="miscounted",
         spent=brief(dict(agent.spent)),
