@@ -62,7 +62,7 @@ def test_an_order_takes_only_what_the_kitchen_can_serve(
     expect(
         not refused(agent, an_order() | {"day": None}),
         "Order refused null as its day, so a model that was told no day has to make one up.\n"
-        "Allow None as well, with no quotes around it.",
+        "Write `| None` after the bracket. Neither `or None` nor 'None' in quotes does that.",
         id="day-cannot-be-unknown",
     )
     expect(
@@ -206,7 +206,7 @@ def test_an_invalid_reply_goes_back_with_its_error(agent: ModuleType, model: Scr
     expect(
         len(model.requests) == 3,
         "The third try would have been valid, but your code stopped after {sent}.\n"
-        "Go round MAX_TRIES times. `return None` belongs after the loop.",
+        "Call `ask` inside the loop, MAX_TRIES times. `return None` belongs after the loop.",
         id="gives-up-early",
         sent=len(model.requests),
     )
