@@ -15,8 +15,9 @@ _NOT_UTF_8 = re.compile(
 )
 
 
-def load(path: Path) -> ModuleType:
+def load(path: Path | str) -> ModuleType:
     """Run the file as it is on disk now. No cached bytecode can hide a learner's last edit."""
+    path = Path(path)
     module = ModuleType(f"agentlab_file_{zlib.crc32(bytes(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pydantic look a module up by name
