@@ -9,6 +9,7 @@ from typing import Any
 
 from agentlab import storage
 from agentlab.errors import AgentlabError
+from agentlab.schema.arguments import without_nan
 
 __all__ = ["load", "path_for", "save", "size", "trim"]
 
@@ -77,9 +78,7 @@ def save(path: Path, messages: Sequence[Message]) -> None:
 
 def load(path: Path) -> list[Message]:
     """Return the saved messages, or [] if there is no such file."""
-    messages = storage.read(path, check=_check).get("messages", [])
-    # A NaN that a server once put in a reply could never be sent again, so it becomes None.
-    return list(json.loads(json.dumps(messages), parse_constant=lambda name: None))
+    return list(without_nan(storage.read(path, check=_check).get("messages", [])))
 
 
 def _check(data: dict[str, Any]) -> None:

@@ -63,7 +63,6 @@ _WRAPPING = re.compile(rf"\A{_WRAPPER}+|(?<!{_WRAPPER}){_WRAPPER}+\Z")
 _TWO_LINES = re.compile(r"(?i:AGENTLAB_\w{1,30}) *=|[A-Z]_[A-Z]{1,30} *= *[^=\s]|\x00")
 _OURS = re.compile(r"(AGENTLAB|GITHUB|HF|ANTHROPIC)_.*|.*_API_KEY")
 KEY_START = r"\b(?:sk-|gsk_|gh[pousr]_|github_pat_|hf_|AIza)"  # how providers' keys begin
-_MARK = "modules/00-setup.md"  # what makes a folder a workshop
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -117,6 +116,10 @@ def origin(variable: str) -> str | None:
     return str(env_file().path) if get(variable) else None
 
 
+def is_workshop(folder: Path) -> bool:
+    return (folder / "modules" / "00-setup.md").is_file()
+
+
 def workshop_root() -> Path:
     """Return the folder that holds `modules/`, `code/` and `.env`."""
     return _places(os.getcwd())[0]  # noqa: PTH109 (a Path is slow to build on every request)
@@ -128,9 +131,9 @@ def _places(working_folder: str) -> tuple[Path, list[Path]]:
     here = Path(working_folder)
     upwards = [here, *here.parents]
     for folder in upwards:
-        if (folder / _MARK).is_file():
+        if is_workshop(folder):
             return folder, [folder / ".env"]
-    root = _PACKAGE.parent if (_PACKAGE.parent / _MARK).is_file() else here
+    root = _PACKAGE.parent if is_workshop(_PACKAGE.parent) else here
     return root, [folder / ".env" for folder in (*upwards, root)]  # someone's own project
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from agentlab import console
+from agentlab import console, settings
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
@@ -31,7 +31,7 @@ def _run(args: argparse.Namespace) -> int:
             "The place that agentlab was installed from is unknown or gone, so requirements.txt "
             "leaves it out. Use the environment that you are in now."
         )
-    if any((each / "modules/00-setup.md").is_file() for each in folder.resolve().parents):
+    if any(map(settings.is_workshop, folder.resolve().parents)):
         console.note("This is inside a workshop, so the workshop's .env counts, and not its own.")
     print("Next, go there and run `python -m pytest`. Then read README.md.")
     return 0

@@ -126,6 +126,11 @@ def parse_arguments(arguments: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {UNPARSED: str(arguments)}
 
 
+def without_nan(value: Any) -> Any:
+    """Make NaN and infinity None. Python reads them, but they are not JSON, and cannot be sent."""
+    return json.loads(json.dumps(value), parse_constant=lambda name: None)
+
+
 def whole_characters(text: str) -> str:
     """JSON can carry half of an emoji, which no server takes back. Join or replace the halves."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

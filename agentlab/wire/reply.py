@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from agentlab.errors import LLMError
-from agentlab.schema.arguments import UNPARSED, parse_arguments, whole_characters
+from agentlab.schema.arguments import UNPARSED, parse_arguments, whole_characters, without_nan
 from agentlab.wire import text
 
 Json = dict[str, Any]
@@ -97,7 +97,7 @@ def read(body: Json, history: list[Json], offered: text.Offered, in_thought: boo
     if calls:
         reply["tool_calls"] = _tidy_calls(calls, offered, history)
     if own := {k: v for k, v in raw.items() if k not in _NOT_COPIED and v not in (None, [])}:
-        reply |= _sendable(own)
+        reply |= without_nan(own)
     reply.finish_reason, reply.raw = finish_reason, raw
     reply.usage = dict(usage) if isinstance(usage := body.get("usage"), dict) else {}
     for name in TOKEN_COUNTS & reply.usage.keys():
@@ -145,13 +145,8 @@ def _tidy_calls(calls: list[Json], offered: text.Offered, history: list[Json]) -
         }
         tidy.append({"id": call_id, "type": "function", "function": function})
         if own:
-            tidy[-1] |= _sendable(own)
+            tidy[-1] |= without_nan(own)
     return tidy
-
-
-def _sendable(fields: Json) -> Json:
-    """Python reads NaN and 1e999, but they are not JSON, and could never be sent back."""
-    return dict(json.loads(json.dumps(fields), parse_constant=lambda name: None))
 
 
 def _valid_name(name: str, offered: text.Offered) -> str:

@@ -141,7 +141,7 @@ def _load(workshop: Path) -> list[Script]:
             importlib.import_module(f"{__package__}.scripts.{added.name}")
 
     roots = [settings.course_source()]
-    if (workshop / "modules" / "00-setup.md").is_file():  # or else it is just the current folder
+    if settings.is_workshop(workshop):  # or else it is just the current folder
         roots.append(workshop)
     pattern = "code/[0-9][0-9]-*/practice.py"
     files = {path.parent.name: path for root in roots for path in root.glob(pattern)}
