@@ -47,9 +47,10 @@ bench: setup  # the loop's own cost, beside bare httpx and three frameworks
 pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
 	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt -c requirements/base.txt \
-		--extra dev --extra app --extra chess --extra mcp --extra site
-	for extra in app chess mcp; do uv pip compile $(PIN) pyproject.toml --extra $$extra \
+		$(addprefix --extra ,dev site $(EXTRAS))
+	for extra in $(EXTRAS); do uv pip compile $(PIN) pyproject.toml --extra $$extra \
 		-o requirements/$$extra.txt -c requirements/dev.txt || exit; done
 	uv pip compile $(PIN) --group build -o requirements/build.txt -c requirements/dev.txt
 
+EXTRAS := app chess coder mcp tracing
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
