@@ -17,11 +17,9 @@ _SINGLE = (
     *(".ci/run", ".github/workflows/pages.yml", ".github/workflows/test.yml"),  # the manual's links
 )
 _PATTERNS = (
-    *("code/conftest.py", "code/*/test_checkpoint.py", "code/*/practice.py", "code/*/live.py"),
-    *("code/*/*.toml", "code/*/teaching.md", "code/*/solution/**/*", "code/*/starter/**/README.md"),
-    "code/*/samples.py",  # module 22's checkpoint loads it
-    *("benchmarks/**/*", "data/**/*", "modules/**/*", "requirements/*", "scripts/**/*"),
-    *("site/**/*", "solutions/*", "tests/**/*", "training/**/*"),
+    *("benchmarks/**/*", "code/conftest.py", "code/[0-9][0-9]-*/**/*", "data/**/*"),
+    *("modules/**/*", "requirements/*", "scripts/**/*", "site/**/*", "solutions/*"),
+    *("tests/**/*", "training/**/*"),
 )
 _KINDS = {
     *(".py", ".typed", ".ipynb", ".toml", ".in", ".yaml", ".yml", ".json", ".jsonl", ".csv"),
@@ -30,6 +28,7 @@ _KINDS = {
 _ADAPTER = "servers/builtin/tuned.gguf"  # by name: any other GGUF file could be gigabytes
 # Hidden files, caches, the course inside a wheel, and "agent copy 2.py" or "agent (1).py".
 _LITTER = re.compile(r"\..*|__pycache__|_course|.* (copy( \d+)?|\(\d+\))(\.\w+)?", re.IGNORECASE)
+_LEARNERS_OWN = re.compile(r"code/[^/]+/starter/.*(?<!/README\.md)")
 
 
 def fresh(root: Path | None = None) -> dict[str, bytes]:
@@ -41,6 +40,7 @@ def fresh(root: Path | None = None) -> dict[str, bytes]:
     paths = {name: root / name for name in _SINGLE if (root / name).is_file()}
     for pattern in _PATTERNS:
         paths |= _matching(root, pattern)
+    paths = {name: path for name, path in paths.items() if not _LEARNERS_OWN.fullmatch(name)}
     paths[f"agentlab/{_ADAPTER}"] = package / _ADAPTER
     paths |= {f"agentlab/{name}": path for name, path in _matching(package, "**/*").items()}
     try:
