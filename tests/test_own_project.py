@@ -215,6 +215,19 @@ def test_an_eval_approves_nothing_and_can_blur_the_tools(evaluate, project):
     assert "pantry." not in json.dumps(requests[0]["tools"])
 
 
+def test_a_write_that_nobody_asked_for_fails_though_it_is_refused(evaluate):
+    calls = [call("check_pantry", food="flour"), call("add_to_shopping_list", food="flour")]
+    with scripted(calls, "You have 750 grams."):
+        assert evaluate("--case", "tune-one-step-1")["kinds"]["all"]["passed"] == 0
+
+
+@pytest.mark.parametrize("field", ["calls", "never_calls"])
+def test_a_misspelt_tool_is_named_with_its_line_before_any_request(evaluate, project, field):
+    (project / "cases.toml").write_text(f'[[case]]\nquestion = "Rice?"\n{field} = "check_pantyr"')
+    with scripted():
+        assert "line 3:" in evaluate()
+
+
 def test_a_bug_in_the_agent_is_named_with_its_line(evaluate, project):
     (project / "agent.py").write_text("def answer(question):\n    return 1 / 0\n")
     with scripted():

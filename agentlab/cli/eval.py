@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,6 +63,7 @@ def _run(args: argparse.Namespace) -> int:
         print(console.safe("\n".join(f"{case.id:<20} {case.question}" for case in cases)))
         return 0
     with _agent(args) as agent:
+        _chosen(args, agent.tools)  # now that they are known, refuse a misspelt tool's name
         return _measure(args, agent, cases, skipped)
 
 
@@ -114,10 +116,10 @@ def _measure(
     return 0
 
 
-def _chosen(args: argparse.Namespace) -> list["Case"]:
+def _chosen(args: argparse.Namespace, tools: Collection[str] = ()) -> list["Case"]:
     from agentlab.evals import cases, own_cases
 
-    every = own_cases.load(args.cases.expanduser()) if args.cases else cases.load()
+    every = own_cases.load(args.cases.expanduser(), tools) if args.cases else cases.load()
     kinds, ids = _names(args.kind), _names(args.case)
     if unknown := kinds - set(cases.KINDS):
         raise AgentlabError(f"There is no kind {min(unknown)!r}. Use {', '.join(cases.KINDS)}.")

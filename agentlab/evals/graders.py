@@ -31,8 +31,9 @@ def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
         return [f"called {call.name}, but no tool was needed" for call in calls[:1]]
     records = [plain(record) for call in calls for record in _records(call.result)]
     worked = {call.name for call in calls if not call.result.startswith('{"error"')}
-    unused = [f"got no result from {name}" for name in case.expected.tools if name not in worked]
-    return unused + [
+    wrong = [f"got no result from {name}" for name in case.expected.tools if name not in worked]
+    wrong += [f"asked for {call.name}" for call in calls if call.name in case.expected.banned_tools]
+    return wrong + [
         f"no tool result had {' with '.join(group)}"
         for group in case.expected.evidence
         if not any(all(has(record, phrase(part)) for part in group) for record in records)

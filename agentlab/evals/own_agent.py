@@ -66,7 +66,15 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
         code = [
             each.read_bytes().hex() for each in sorted(path.parent.glob("*.py")) if each.is_file()
         ]
-        yield runner.Agent(ask, {"agent": path.name, "vague": vague, "files": runner.digest(code)})
+        about = {"agent": path.name, "vague": vague, "files": runner.digest(code)}
+        yield runner.Agent(ask, about, tools=_tool_names(getattr(module, "TOOLS", None)))
+
+
+def _tool_names(tools: object) -> list[str]:
+    """In a loop of one's own, TOOLS may hold something else, such as schemas."""
+    if isinstance(tools, Toolbox | list | tuple) and all(map(callable, tools)):
+        return [schema["function"]["name"] for schema in Toolbox(tools).schemas]
+    return []
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import ast
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn
 
@@ -38,6 +39,7 @@ class _Entry(BaseModel, extra="forbid"):
     never_says: Texts = []
     may_say: Texts = []
     calls: Texts = []
+    never_calls: Texts = []
     kind: Annotated[
         Literal["one-step", "multi-step", "no-tool", "unanswerable"], BeforeValidator(_folded)
     ] = "one-step"
@@ -49,7 +51,8 @@ class _Mistake(Exception):
     """Its arguments are the field, and what is wrong with it."""
 
 
-def load(path: Path) -> list[Case]:
+def load(path: Path, tools: Collection[str] = ()) -> list[Case]:
+    """If the names of the agent's `tools` are known, a case may name no other."""
     lines = _lines(path)
 
     def refuse(line: int, problem: str) -> NoReturn:
@@ -74,7 +77,7 @@ def load(path: Path) -> list[Case]:
     counts: Counter[str] = Counter()
     for entry, start, end in zip(entries, starts, [*starts[1:], len(lines)], strict=True):
         try:
-            case = _case(entry, counts)
+            case = _case(entry, counts, tools)
             if cases.setdefault(case.id, case) is not case:
                 raise _Mistake("id", f"an earlier case has the id {case.id} too")
         except _Mistake as mistake:
@@ -114,7 +117,7 @@ def _line_of(name: str, lines: list[str]) -> int:
     return next((number for number, line in enumerate(lines, 1) if sets_it.match(line)), 1)
 
 
-def _case(written: dict[str, Any], counts: Counter[str]) -> Case:
+def _case(written: dict[str, Any], counts: Counter[str], tools: Collection[str]) -> Case:
     try:
         entry = _Entry.model_validate({name.lower(): value for name, value in written.items()})
     except ValidationError as error:
@@ -126,7 +129,11 @@ def _case(written: dict[str, Any], counts: Counter[str]) -> Case:
         raise _Mistake(field, f"{field}: {first['msg']}") from None
     if not phrase(entry.question):
         raise _Mistake("question", "the question needs a letter or a digit")
-    if entry.kind.endswith("step") and not (entry.says or entry.calls or entry.never_says):
+    for field, names in (("calls", entry.calls), ("never_calls", entry.never_calls)):
+        if unknown := [name for name in names if tools and name not in tools]:
+            raise _Mistake(field, f"TOOLS has no {unknown[0]}. It has {', '.join(tools)}")
+    expects = entry.says or entry.calls or entry.never_says or entry.never_calls
+    if entry.kind.endswith("step") and not expects:
         raise _Mistake("question", "nothing is expected of this case. Add says or calls")
     if entry.kind == "no-tool" and entry.calls:
         raise _Mistake("calls", "a no-tool case cannot expect calls")
@@ -136,6 +143,7 @@ def _case(written: dict[str, Any], counts: Counter[str]) -> Case:
         banned=_facts("never_says", entry.never_says),
         known=" | ".join([*entry.says, *entry.may_say]),
         tools=tuple(entry.calls),
+        banned_tools=tuple(entry.never_calls),
     )
     counts[group := f"{entry.split}-{entry.kind}"] += 1
     id = entry.id or f"{group}-{counts[group]}"

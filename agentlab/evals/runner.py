@@ -39,6 +39,7 @@ class Agent:
     summit: conference.Conference = field(default_factory=lambda: conference.Conference([], [], {}))
     options: settings.Options = field(default_factory=lambda: settings.Options())
     thinking: settings.Thinking | None = None
+    tools: Sequence[str] = ()  # their names, if it says
 
 
 def finished(
