@@ -39,12 +39,13 @@ manual_groups = {
     ],
 }
 
-# The landing page's map: each part's first module, and its name.
+# Each part's first module, its name, and why to take it. The first part is the core.
 course_parts = {
-    "00": "Build the loop",
-    "04": "Make it useful, and safe",
-    "08": "Look under the hood",
-    "11": "Put it to work",
+    "00": ("The core", "Start here: build an agent, and make it safe to act."),
+    "08": ("Under the hood", "To see what a library hides."),
+    "11": ("Put it to work", "To test, share and ship it."),
+    "15": ("Bigger jobs", "For data, documents and code."),
+    "19": ("On your own", "To leave the script behind."),
 }
 
 myst_heading_anchors = 6

@@ -122,6 +122,12 @@ def test_a_page_that_no_group_names_still_appears():
     }
 
 
+def test_a_new_lesson_joins_the_part_before_it_in_the_sidebar():
+    pages = ["modules/01-hello", "modules/08-streaming", "modules/90-mine"]
+    starts = {"01": ("Core", "Why"), "08": ("Rest", "Why")}
+    assert navigation.sidebar(pages, {}, starts) == {"Core": pages[:1], "Rest": pages[1:]}
+
+
 def test_the_course_ends_after_whichever_lesson_is_last():
     pages = [navigation.END, "modules/90-mine", "modules/01-hello"]
     assert navigation.sidebar(pages, {}) == {"The course": [pages[2], pages[1], navigation.END]}

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 SHOWN = "02-tools"  # whose recording is the transcript
 
+Part = tuple[str, str]  # its name, and why to take it
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -26,10 +28,10 @@ class Lesson:
     minutes: int
 
 
-def course_map(root: Path, starts: dict[str, str]) -> dict[str, list[Lesson]]:
+def course_map(root: Path, starts: dict[str, Part]) -> dict[Part, list[Lesson]]:
     """Group the lessons into parts. A new lesson joins the part before it."""
-    found: dict[str, list[Lesson]] = {}
-    part = "The course"
+    found: dict[Part, list[Lesson]] = {}
+    part = ("The course", "")
     for path in sorted(root.glob("modules/[0-9][0-9]-*.md")):
         text = path.read_text(encoding="utf-8-sig")
         title = re.search(r"^# +(?:\d+\. )?(.+)", text, re.MULTILINE)

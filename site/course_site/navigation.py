@@ -12,6 +12,7 @@ from sphinx.project import Project
 
 from agentlab.course.modules import Module, all_modules
 from course_site import parts
+from course_site.landing import Part
 
 END = "site/what-next"  # it follows the last lesson, whichever that is
 
@@ -24,10 +25,17 @@ class _Repository(Project):
         return "index" if name == "site/index" else name
 
 
-def sidebar(pages: Iterable[str], groups: dict[str, list[str]]) -> dict[str, list[str]]:
+def sidebar(
+    pages: Iterable[str], groups: dict[str, list[str]], starts: dict[str, Part] | None = None
+) -> dict[str, list[str]]:
     """Sort the lessons and the manual under headings, leaving none of them out."""
     pages = sorted(pages)
-    tree = {"The course": [page for page in pages if page.startswith("modules/") or page == END]}
+    tree: dict[str, list[str]] = {}
+    part = ("The course", "")
+    for page in pages:
+        if page.startswith("modules/") or page == END:
+            part = (starts or {}).get(page.removeprefix("modules/")[:2], part)
+            tree.setdefault(part[0], []).append(page)
     for heading, names in groups.items():
         tree[heading] = [f"site/{name}" for name in names if f"site/{name}" in pages]
     placed = {page for group in tree.values() for page in group}
@@ -55,7 +63,8 @@ def _use_repository(app: Sphinx) -> None:
 
 def _add_sidebar(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname == "index":
-        for heading, pages in sidebar(app.env.found_docs, app.config.manual_groups).items():
+        tree = sidebar(app.env.found_docs, app.config.manual_groups, app.config.course_parts)
+        for heading, pages in tree.items():
             lines = ["```{toctree}", ":hidden:", f":caption: {heading}", "", *pages, "```"]
             source[0] += "\n\n" + "\n".join(lines)
 

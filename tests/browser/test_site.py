@@ -186,7 +186,7 @@ def test_axe_finds_nothing(visit, site, tmp_path, screen, scheme):
 
 def test_the_front_page_says_it_all_in_one_screen(visit, expect):
     page = visit("index.html")
-    for part in (".facts", ".terminal", ".course-map"):
+    for part in (".facts", ".terminal", ".course-map > :first-child"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     run = recording("02-tools")
     expect(page.locator(".terminal pre")).to_contain_text(run["answer"])
