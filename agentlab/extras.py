@@ -8,27 +8,32 @@ from importlib.util import find_spec
 from agentlab import settings
 from agentlab.errors import AgentlabError
 
+FOR_MODULE = {"chess": "11", "mcp": "13", "app": "14", "coder": "18", "tracing": "20"}
+
 
 def require(extra: str, *modules: str, error: type[AgentlabError] = AgentlabError) -> None:
     """Raise `error`, with the install command, if a module is missing. Nothing is imported."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise error(
             f"This needs the optional extra {extra!r} (missing: {', '.join(missing)}). "
-            + _advice(extra)
+            + advice(extra)
         )
 
 
-def _advice(extra: str) -> str:
+def advice(*extras: str) -> str:
+    """Say how to install these extras."""
     source = settings.course_source()
     if source.name != "_course":  # a clone, or a copy that was set up like one
         pip = "pip" if find_spec("pip") else "uv pip"
-        return f'In {source}, with its environment active, run:\n{pip} install -e ".[{extra}]"'
+        names = ",".join(extras)
+        return f'In {source}, with its environment active, run:\n{pip} install -e ".[{names}]"'
 
     import tomllib
 
     # The extra's own packages, because no index has this project and its wheel may be gone.
     project = tomllib.loads((source / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    packages = " ".join(f'"{each}"' for each in project["optional-dependencies"][extra])
+    optional = project["optional-dependencies"]
+    packages = " ".join(f'"{each}"' for extra in extras for each in optional[extra])
     return f"Run:\n{_installer()} {packages}"
 
 

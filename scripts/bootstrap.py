@@ -1,7 +1,7 @@
 """Build .venv with the pinned dependencies. Needs nothing but Python, and works without make.
 
 python scripts/bootstrap.py            what the lessons and checkpoints need
-python scripts/bootstrap.py app chess  also these extras: app, chess or mcp
+python scripts/bootstrap.py app chess  also these extras; requirements/ has a file for each
 python scripts/bootstrap.py dev        all of those, with notebooks, tests and linters
 
 If the variable UV holds the path of uv, it installs in place of pip.

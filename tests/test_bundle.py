@@ -142,7 +142,7 @@ def test_a_failed_download_leaves_a_bundle_that_will_not_install(bundle, install
         ("--systems", "", "Choose from"),
         ("--python", "3.10", "3.11 or later"),
         ("--python", "3.12.1", "as in: 3.12,3.13"),
-        ("--extras", "torch", "app, chess, mcp"),
+        ("--extras", "torch", "app, chess"),
         ("--model", "no-such.gguf", "the path of a GGUF file"),
     ],
 )

@@ -130,7 +130,7 @@ def test_in_a_wheel_a_missing_extra_names_its_packages(tmp_path, monkeypatch, ha
     assert command == [*shlex.split(installer), *PROJECT["optional-dependencies"]["app"]]
 
 
-@pytest.mark.parametrize("group", ["base", "app", "chess", "mcp", "dev"])
+@pytest.mark.parametrize("group", ["base", "dev", *extras.FOR_MODULE])
 def test_the_pins_satisfy_pyproject(group):
     text = (ROOT / "requirements" / f"{group}.txt").read_text(encoding="utf-8")
     pins = re.findall(r"(?m)^([\w.-]+)==(\S+)", text)

@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from agentlab import console
+from agentlab import console, extras
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
-_EXTRAS = ("app", "chess", "mcp", "dev", "none")
+_USUAL = sorted(extras.FOR_MODULE)
+_EXTRAS = (*_USUAL, "dev", "none")
 
 
 def add_to(commands: Commands) -> None:
@@ -22,7 +23,7 @@ def add_to(commands: Commands) -> None:
     for flag, default, more in (
         ("--systems", "windows,macos,macos-intel,linux", "there is also linux-arm"),
         ("--python", "3.11,3.12,3.13,3.14,3.15", "the learners' versions"),
-        ("--extras", "app,chess,mcp", "dev adds notebooks and pytest; none gives no extras"),
+        ("--extras", ",".join(_USUAL), "dev adds notebooks and pytest; none gives no extras"),
     ):
         parser.add_argument(flag, default=default, metavar="LIST", help=f"{default} ({more})")
     parser.add_argument(

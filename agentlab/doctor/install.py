@@ -12,7 +12,6 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from agentlab.doctor.finding import Finding, fail, ok, warn
-from agentlab.errors import AgentlabError
 
 _WINDOWS = os.name == "nt"
 BOOTSTRAP = r"py scripts\bootstrap.py" if _WINDOWS else "python3 scripts/bootstrap.py"
@@ -22,7 +21,6 @@ SET_UP = f"In the workshop's folder, delete .venv and run: {BOOTSTRAP}"
 
 SOURCE = Path(__file__).resolve().parents[2]
 _RUNTIME = "xllamacpp"  # only the built-in model needs it
-_LESSON_EXTRAS = {"chess": "11", "mcp": "13", "app": "14"}
 
 
 def python() -> Iterator[Finding]:
@@ -66,11 +64,16 @@ def packages() -> Iterator[Finding]:
 
     from agentlab import extras
 
-    for extra, number in _LESSON_EXTRAS.items():
-        try:  # each package of these extras has a module of its own name
-            extras.require(extra, *(n for n in optional.get(extra, ()) if not _installed(n)))
-        except AgentlabError as advice:
-            yield warn(f"Module {number} needs an extra that no other does.", str(advice))
+    lacking = {
+        extra: number
+        for extra, number in extras.FOR_MODULE.items()
+        if not all(map(_installed, optional.get(extra, ())))
+    }
+    if lacking:
+        yield warn(
+            f"These modules need an extra, which can wait: {', '.join(lacking.values())}.",
+            extras.advice(*lacking),
+        )
 
 
 def _requirements() -> tuple[list[str], dict[str, list[str]]]:
