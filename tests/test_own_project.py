@@ -265,6 +265,7 @@ def test_cases_as_people_save_them(tmp_path, text):
         ('["b"]', "[true]", 3),
         ('kind = "no-tool"', 'says = 1\nid = "tune-one-step-1"', 8),
         ("\n[[case]]", "\n[[cas]]", 5),
+        (CASES, CASES.replace("[[case]]", "[case]"), 1),
         (CASES, "version = 2\n" + CASES, 1),
         (CASES, "", 1),
     ],

@@ -1,6 +1,7 @@
 """`agentlab new`: start a project of your own."""
 
 import argparse
+from importlib.util import find_spec
 from pathlib import Path
 
 from agentlab import console, settings
@@ -33,5 +34,8 @@ def _run(args: argparse.Namespace) -> int:
         )
     if any(map(settings.is_workshop, folder.resolve().parents)):
         console.note("This is inside a workshop, so the workshop's .env counts, and not its own.")
-    print("Next, go there and run `python -m pytest`. Then read README.md.")
+    print("Next, go there and read README.md. To run its tests:")
+    if not find_spec("pytest"):
+        print("  python -m pip install -r requirements.txt")
+    print("  python -m pytest")
     return 0

@@ -58,6 +58,9 @@ def load(path: Path, tools: Collection[str] = ()) -> list[Case]:
     def refuse(line: int, problem: str) -> NoReturn:
         raise AgentlabError(f"{path}, line {line}: {problem}.") from None
 
+    for number, line in enumerate(lines, 1):
+        if _HEADER.match(f"[{line.partition('#')[0].strip()}]"):
+            refuse(number, "write [[case]], with two brackets on each side")
     try:
         document = tomllib.loads("\n".join(lines))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -108,7 +111,9 @@ def _cases_in(source: str, path: Path) -> str:
         match statement:
             case ast.Assign([ast.Name("CASES")], ast.Constant(str(text))):
                 return "\n" * (statement.value.lineno - 1) + text
-    raise AgentlabError(f'{path} has no CASES = """...""" with TOML between the quotes. Add that.')
+    raise AgentlabError(
+        f'{path} has no CASES = """...""". Put the TOML between the quotes, and nothing after them.'
+    )
 
 
 def _line_of(name: str, lines: list[str]) -> int:

@@ -162,11 +162,15 @@ def test_only_a_valid_order_is_read(agent: ModuleType, model: ScriptedModel) -> 
         except ValidationError:
             continue
         except (ValueError, TypeError, AttributeError, IndexError) as error:
+            advice = "Cut with `find` and `rfind`, which never raise."
+            if isinstance(error, json.JSONDecodeError):
+                advice = "Use it in place of json.loads."
             raise NotYet(
                 "`read` raised {kind} for {text}, and TODO 4 will catch only ValidationError.\n"
                 "Order.model_validate_json raises that for any bad text, even an empty one.\n"
-                "Cut with `find` and `rfind`, which never raise.",
+                "{advice}",
                 id="other-error",
+                advice=advice,
                 kind=type(error).__name__,
                 text=repr(text),
             ).with_traceback(error.__traceback__) from None

@@ -221,7 +221,16 @@ def test_the_rule_is_fair(agent: ModuleType, model: ScriptedModel) -> None:
     """A team that is better at one thing and worse at the other is for the learner to judge."""
 
     def wins(alone: tuple[int, int], team: tuple[int, int]) -> bool:
-        verdict = agent.team_wins(agent.Score(*alone), agent.Score(*team))
+        try:
+            verdict = agent.team_wins(agent.Score(*alone), agent.Score(*team))
+        except ZeroDivisionError as error:
+            raise NotYet(
+                "Your rule divided by zero, for a team with {team} and one agent with {alone}.\n"
+                "A side may get none right. Deal with that first, or multiply instead.",
+                id="divides-by-zero",
+                team=in_words(team),
+                alone=in_words(alone),
+            ).with_traceback(error.__traceback__) from None
         expect(
             isinstance(verdict, bool),
             "team_wins returned {verdict}.\nReturn True or False.",

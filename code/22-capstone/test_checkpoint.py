@@ -47,6 +47,9 @@ samples = pyfile.load(Path(__file__).with_name("samples.py"))
 MAX_TRIES = 40  # to find arguments that one tool takes
 MIN_CASES = 4
 REFUSAL = re.compile(r"(?i)refus|declin|denied|reject|not approve|said no")
+MISS = re.compile(
+    r"(?i)\W*(error|unknown|sorry|no such|[^{[]{0,60}(not found|no record|not exist))"
+)
 NEW_PROJECTS = re.findall(r'"""(\w.+)', new_project.files("")["agent.py"].decode())  # docstrings
 LIBRARY = [each["function"] for box in catalog.sets().values() for each in box.schemas]
 
@@ -62,7 +65,7 @@ class Outcome:
     def error(self) -> str:
         with suppress(ValueError, LookupError, TypeError):
             return str(json.loads(self.result)["error"] or "")
-        return ""
+        return self.result if MISS.match(self.result) else ""  # an error in all but its form
 
     def __str__(self) -> str:
         return f"{self.name} {json.dumps(self.arguments)}"
@@ -109,7 +112,7 @@ def test_a_write_waits_for_a_yes(agent: ModuleType, model: ScriptedModel) -> Non
         writes,
         "The model called each of your own tools, and nobody was asked about any.\n"
         "Mark the one that changes something with @tool(needs_approval=True), and put it in "
-        "TOOLS. `act` needs approve=approve, and `answer` the default approval.ask_user.\n"
+        "TOOLS. If you changed `answer`, keep approve=approval.ask_user, and pass it to `act`.\n"
         'If an argument must have a special form, put "such as" and a value in its description.',
         id="nobody-asked",
     )

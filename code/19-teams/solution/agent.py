@@ -53,7 +53,7 @@ def ask_programme(question: str) -> str:
 def charge(agent: Agent, message: Json) -> None:
     """Keep the team within its budget. Every question, reply and result comes through here."""
     # TODO 2: A reply (role "assistant") cost one request: add 1 to spent[agent.name]. Any other
-    # message needs one more, so raise OutOfBudget("...") if the team has used MAX_REQUESTS.
+    # message needs one more, so raise OutOfBudget(why) if the team has used MAX_REQUESTS.
     if message["role"] == "assistant":
         spent[agent.name] += 1
     elif spent.total() >= MAX_REQUESTS:

@@ -44,7 +44,8 @@ Report = None
 
 # TODO 4: Write at least four eval cases, in TOML. One must call a tool and state a fact, one must
 # be unanswerable, and one must be kept back with split = "test".
-CASES = ""
+CASES = """
+"""
 
 TOOLS: list[Any] = [read_hive, order_syrup]
 
