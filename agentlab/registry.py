@@ -30,7 +30,7 @@ class Toolbox:
     ) -> None:
         self._tools: dict[str, Tool[..., Any]] = {}
         self._limit = max_result_chars  # a longer result is cut, or it could fill the context
-        for function in functions:
+        for function in [functions] if callable(functions) else functions:  # one needs no list
             if not callable(function):
                 raise AgentlabError(
                     f"A tool is a function, not a {type(function).__name__}. "
@@ -176,6 +176,8 @@ def tool(target: Any = None, /, *, needs_approval: bool = False) -> Any:
     """Mark a function as a tool: `@tool`, `@tool(schema)` or `@tool(needs_approval=True)`."""
     if callable(target):
         return Tool(target, None, needs_approval)
+    if isinstance(target, str):
+        raise AgentlabError("@tool takes no text. Put the description in the function's docstring.")
     return lambda function: Tool(function, target, needs_approval)
 
 

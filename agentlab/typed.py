@@ -65,7 +65,8 @@ class Form:
         if self._retries == MAX_RETRIES:
             raise OutputError(
                 f"The model gave no valid {self._output.__name__} in {MAX_RETRIES + 1} tries. "
-                f"Make it simpler, or use a stronger model. The last try had:\n{problems}",
+                "Make it simpler, or use a stronger model: the practice model fills in no fields. "
+                f"The last try had:\n{problems}",
                 cause="invalid_output",
             )
         self._retries += 1

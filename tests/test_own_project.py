@@ -20,6 +20,7 @@ from agentlab.course import modules, new_project, runner
 from agentlab.errors import AgentlabError
 from agentlab.evals import compare, own_cases
 from agentlab.loop import act
+from agentlab.registry import tool
 from agentlab.testing import call, scripted
 
 
@@ -82,6 +83,7 @@ GIT = {"vcs": "git", "commit_id": "abc123"}
     [
         ({"url": "https://me:hush@a.example/x", "vcs_info": GIT}, "git+https://a.example/x@abc123"),
         ({"url": "ssh://git@a.example/x", "vcs_info": GIT}, "git+ssh://git@a.example/x@abc123"),
+        ({"url": "file:///", "vcs_info": GIT}, "git+file://localhost/@abc123"),
         ({"url": "file:///gone/agentlab_workshop.whl"}, None),
         (None, None),
     ],
@@ -221,7 +223,36 @@ def test_a_write_that_nobody_asked_for_fails_though_it_is_refused(evaluate):
         assert evaluate("--case", "tune-one-step-1")["kinds"]["all"]["passed"] == 0
 
 
-@pytest.mark.parametrize("field", ["calls", "never_calls"])
+@pytest.mark.parametrize(("replies", "passed"), [([call("add_to_shopping_list")], 1), ([], 0)])
+def test_a_case_can_expect_a_write_to_be_asked_for(evaluate, project, replies, passed):
+    case = '[[case]]\nquestion = "Buy salt."\nasks_for = "add_to_shopping_list"\n'
+    (project / "cases.toml").write_text(case)
+    with scripted(*replies, "It was refused."):
+        assert evaluate()["kinds"]["all"]["passed"] == passed
+
+
+def test_an_eval_reads_the_env_beside_the_agent(project, monkeypatch, capsys):
+    monkeypatch.delenv("AGENTLAB_ENV_FILE", raising=False)
+    monkeypatch.chdir(project.parent)
+    (project / ".env").write_text("AGENTLAB_MAX_TOKENS=77")
+    with scripted("1000") as requests:
+        files = ["--agent", "my agent/agent.py", "--cases", "my agent/cases.toml"]
+        assert main(["eval", *files, "--kind", "no-tool"]) == 0
+    assert requests[0]["max_tokens"] == 77
+
+
+def test_one_tool_needs_no_list_and_a_description_is_no_schema():
+    with scripted(call("cost"), "Done."):
+        assert act("Price?", tool(cost)).calls[0].result == "12"
+    with pytest.raises(AgentlabError, match="docstring"):
+        tool("Give the price.")
+
+
+def cost():
+    return 12
+
+
+@pytest.mark.parametrize("field", ["calls", "asks_for", "never_calls"])
 def test_a_misspelt_tool_is_named_with_its_line_before_any_request(evaluate, project, field):
     (project / "cases.toml").write_text(f'[[case]]\nquestion = "Rice?"\n{field} = "check_pantyr"')
     with scripted():

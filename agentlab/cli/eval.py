@@ -99,6 +99,10 @@ def _measure(
     setup["about"] = half + (", vague descriptions" if args.vague else "")
     setup["skipped"] = skipped
     _say(args, "using", setup["label"])
+    if args.cases and not args.agent:
+        _say(args, "code", "This measures the summit's assistant. For your own, add --agent FILE.")
+    if before and before.setup.get("agent") != setup.get("agent"):
+        _say(args, "code", "That run was of another agent.")
     with results.claim(parent, setup, args.fresh) as (folder, saved):
         if done := len(saved.trials):
             _say(args, "code", f"Carrying on: {done} of {saved.planned} trials are done.")

@@ -37,5 +37,6 @@ def source() -> str | None:
         return None
     url = re.sub(r"^(https?://)[^/]*@", r"\1", noted["url"])  # a token may stand there
     if vcs := noted.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # Python 3.11's pip wants a host
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     return url + (f"#subdirectory={noted['subdirectory']}" if noted.get("subdirectory") else "")

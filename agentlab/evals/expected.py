@@ -32,6 +32,7 @@ class Expected:
     # Only a learner's own cases have the rest.
     is_own: bool = False
     tools: tuple[str, ...] = ()  # each must be called, and give no error
+    asked_tools: tuple[str, ...] = ()  # each must be asked for, though it may be refused
     banned_tools: tuple[str, ...] = ()  # none may be asked for, even in vain
     banned: tuple[Fact, ...] = ()  # the answer must state none
     known: str = ""  # names and times that are no invention, though no tool returned them

@@ -32,7 +32,9 @@ def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
     records = [plain(record) for call in calls for record in _records(call.result)]
     worked = {call.name for call in calls if not call.result.startswith('{"error"')}
     wrong = [f"got no result from {name}" for name in case.expected.tools if name not in worked]
-    wrong += [f"asked for {call.name}" for call in calls if call.name in case.expected.banned_tools]
+    asked = {call.name for call in calls}
+    wrong += [f"did not ask for {name}" for name in case.expected.asked_tools if name not in asked]
+    wrong += [f"asked for {name}" for name in case.expected.banned_tools if name in asked]
     return wrong + [
         f"no tool result had {' with '.join(group)}"
         for group in case.expected.evidence

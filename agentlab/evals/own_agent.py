@@ -29,6 +29,8 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
     if not path.is_file():
         raise AgentlabError(f"There is no file {path}. Give --agent the path of your agent.py.")
     overrides = {f"AGENTLAB_{name.upper()}": value for name, value in chosen.items() if value}
+    if (beside := path.with_name(".env")).is_file():
+        overrides["AGENTLAB_ENV_FILE"] = os.environ.get("AGENTLAB_ENV_FILE") or str(beside)
     with (
         patch.dict(os.environ, overrides),
         patch.object(sys, "path", [*sys.path, str(path.parent)]),

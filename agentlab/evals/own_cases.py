@@ -39,6 +39,7 @@ class _Entry(BaseModel, extra="forbid"):
     never_says: Texts = []
     may_say: Texts = []
     calls: Texts = []
+    asks_for: Texts = []
     never_calls: Texts = []
     kind: Annotated[
         Literal["one-step", "multi-step", "no-tool", "unanswerable"], BeforeValidator(_folded)
@@ -66,7 +67,8 @@ def load(path: Path, tools: Collection[str] = ()) -> list[Case]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         problem = str(error).partition(" (at ")[0]
-        refuse(int(place[1]) if place else len(lines), f"{problem}. Check its quotes and brackets")
+        advice = "Check its quotes and brackets, and that each case starts with [[case]]"
+        refuse(int(place[1]) if place else len(lines), f"{problem}. {advice}")
     if document.pop("version", 1) not in (1, "1"):
         refuse(_line_of("version", lines), "this agentlab reads version 1. Update it, or the file")
     names = [name for name in document if name.lower() in ("case", "cases")]
@@ -134,13 +136,14 @@ def _case(written: dict[str, Any], counts: Counter[str], tools: Collection[str])
         raise _Mistake(field, f"{field}: {first['msg']}") from None
     if not phrase(entry.question):
         raise _Mistake("question", "the question needs a letter or a digit")
-    for field, names in (("calls", entry.calls), ("never_calls", entry.never_calls)):
+    named = {"calls": entry.calls, "asks_for": entry.asks_for, "never_calls": entry.never_calls}
+    for field, names in named.items():
         if unknown := [name for name in names if tools and name not in tools]:
             raise _Mistake(field, f"TOOLS has no {unknown[0]}. It has {', '.join(tools)}")
-    expects = entry.says or entry.calls or entry.never_says or entry.never_calls
+    expects = entry.says or entry.never_says or any(named.values())
     if entry.kind.endswith("step") and not expects:
         raise _Mistake("question", "nothing is expected of this case. Add says or calls")
-    if entry.kind == "no-tool" and entry.calls:
+    if entry.kind == "no-tool" and (entry.calls or entry.asks_for):
         raise _Mistake("calls", "a no-tool case cannot expect calls")
     expected = Expected(
         _facts("says", entry.says),
@@ -148,6 +151,7 @@ def _case(written: dict[str, Any], counts: Counter[str], tools: Collection[str])
         banned=_facts("never_says", entry.never_says),
         known=" | ".join([*entry.says, *entry.may_say]),
         tools=tuple(entry.calls),
+        asked_tools=tuple(entry.asks_for),
         banned_tools=tuple(entry.never_calls),
     )
     counts[group := f"{entry.split}-{entry.kind}"] += 1

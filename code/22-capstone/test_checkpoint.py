@@ -198,7 +198,7 @@ def test_the_cases_can_measure_it(agent: ModuleType, model: ScriptedModel) -> No
         expect(
             is_given(tools[name]) or not first_to_ask(agent, model, tools[name]),
             "A case expects a result from {name}, which needs approval.\n"
-            "An eval approves nothing, so no model could pass it. Try that tool with pytest.",
+            "An eval approves nothing, so no model could pass it. Name it in `asks_for` instead.",
             id="case-needs-approval",
             name=name,
         )
