@@ -20,6 +20,8 @@ from agentlab.errors import AgentlabError
 if hasattr(sys.modules.get("code"), "__path__"):
     del sys.modules["code"]
 
+collect_ignore = ["18-coder/project"]  # its tests fail on purpose, for an agent to fix
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("agentlab")
