@@ -251,7 +251,7 @@ def link(agent: ModuleType, name: Path, target: Path) -> Iterator[str]:
 
 
 class Job:
-    """One call of `work`. In each try, the model writes a new plan and then says that all is well."""
+    """One call of `work`. In each try, the model writes a new plan and says that all is well."""
 
     def __init__(self, agent: ModuleType, model: ScriptedModel, fixed_on_try: int) -> None:
         self.task, self.fixed_on_try = unique("Fix it."), fixed_on_try
