@@ -44,7 +44,7 @@ def test_a_path_stays_inside_the_folder(agent: ModuleType, model: ScriptedModel)
         expect_resolved(agent, folder, path)
 
     for path, id, advice in (
-        ("../secret.py", "dots-escape", "Call resolve() before you compare: it works out each .."),
+        ("../secret.py", "dots-escape", "Call resolve() first, and then is_relative_to(folder)."),
         ("parts/../../secret.py", "dots-escape", "A .. can stand anywhere. Call resolve() first."),
         (str(folder.parent / "secret.py"), "absolute-escapes", "Test the joined, resolved path."),
         (
@@ -263,7 +263,7 @@ class Job:
         model.play(then=self.reply)
         self.returned = agent.work(agent.Coder(new_project()), self.task)
 
-    def reply(self, request: Json) -> object:
+    def reply(self, request: Json) -> str | list[Json]:
         if request["messages"][-1]["role"] == "tool":
             self.claims.append(unique("All the tests pass."))
             return self.claims[-1]
