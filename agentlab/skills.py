@@ -66,7 +66,7 @@ def _skill_in(folder: Path) -> Skill:
             "SKILL.md has no front matter. Begin it with four lines: ---, name: and its name, "
             "description: and when to use it, and --- again."
         )
-    fields = _fields_in(parts[1])
+    fields = _fields_in(parts[1].replace("\xa0", " "))  # as pasted from a web page
     if not fields.get("description"):
         raise ValueError("the front matter needs a line `description: when to use this skill`.")
     if fields.get("name") != folder.name:
@@ -81,13 +81,17 @@ def _fields_in(front_matter: str) -> dict[str, str]:
     """Return the fields that are text, each as one line."""
 
     def quoted(found: re.Match[str]) -> str:
-        """People write ": " and " #" in a description. Without quotes, YAML takes them as syntax."""
+        """People write ": " and " #" in a description. Outside quotes, both are YAML syntax."""
         key, space, value = found[1], found[2].expandtabs(), found[3].replace("'", "''")
         return f"{key}: {space}'{value}'"
 
     try:
         # This loader makes only texts, lists and dicts, so `name: 2048` stays text.
         fields = yaml.load(_UNQUOTED.sub(quoted, front_matter), yaml.BaseLoader)
+    except yaml.reader.ReaderError as fault:
+        raise ValueError(
+            f"its front matter has the control character U+{fault.character:04X}. Take it out."
+        ) from None
     except (yaml.YAMLError, RecursionError) as fault:
         mark = getattr(fault, "problem_mark", None)
         place = f", at line {mark.line + 1} or above it" if mark else ""

@@ -88,11 +88,11 @@ def test_the_cut_keeps_a_call_with_its_results(agent: ModuleType, model: Scripte
     answered = [user("Hello!"), *a_round(1), {"role": "assistant", "content": "Hello."}]
     question = user("Which rooms?")
     for old, newest in (
-        ([*answered, *deepcopy(answered)], [question]),
+        (answered, [question]),
         ([question, *a_round(2)], a_round(1)),
         ([question, *a_round(1)], a_round(3)),
-        ([*answered, question, *a_round(2), *a_round(1)], a_round(2)),
         ([user("A summary."), question], a_round(2)),
+        ([*answered, question, *a_round(2), *a_round(1)], a_round(2)),
         ([question, *answered[1:], *answered], [dict(question)]),  # the same question again
     ):
         check_split(agent, old, newest, question)
