@@ -23,7 +23,8 @@ def add_to(commands: Commands) -> None:
         "model",
         nargs="?",
         metavar="NAME_OR_FILE",
-        help="smollm2, smollm3, granite or a GGUF file (default: the one that answers now)",
+        help="smollm2, smollm3, granite or a GGUF file (default: the one that answers now); "
+        "pull also takes minilm, the embedding model",
     )
     parser.set_defaults(run=_run)
 
@@ -31,6 +32,9 @@ def add_to(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> int:
     from agentlab.servers import builtin
     from agentlab.servers.builtin import models
+
+    if (args.model or "").strip().lower() == models.EMBEDDER.name:
+        return _pull_embedder(args.action)
 
     if args.action == "stop":
         if args.model and (status := builtin.status(args.model)).state not in ("ready", "loading"):
@@ -55,6 +59,15 @@ def _run(args: argparse.Namespace) -> int:
         print(_STATES[status.state].format(**vars(status), name=f" {model}" if model else ""))
     if args.model and args.action != "status":
         _say_how_to_choose(args.model)
+    return 0
+
+
+def _pull_embedder(action: str) -> int:
+    from agentlab.servers.builtin import fetch
+
+    if action != "pull":
+        raise AgentlabError("minilm makes embeddings and cannot chat. It can only be pulled.")
+    print(f"{fetch.pull_embedder().label} is downloaded.")
     return 0
 
 

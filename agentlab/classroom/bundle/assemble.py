@@ -17,9 +17,9 @@ from agentlab import extras, keys, settings, storage
 from agentlab.classroom.bundle.systems import SYSTEMS
 from agentlab.classroom.bundle.wheels import Wheelhouse
 from agentlab.course import files
-from agentlab.errors import AgentlabError
+from agentlab.errors import AgentlabError, LLMError
 from agentlab.servers import builtin
-from agentlab.servers.builtin import models
+from agentlab.servers.builtin import fetch, models
 
 LARGEST_FILE = 4_000_000_000  # FAT32 holds no file of 4 GiB
 _BLOCK = 1 << 20
@@ -85,18 +85,29 @@ def _write(plan: Plan, folder: Path, scratch: Path) -> None:
     installs = _gather_wheels(plan, course, Wheelhouse(folder / "wheels", scratch))
     needed = {name for each in installs.values() for name in each["wheels"] + each["build"]}
     sums = {name: _sha256(folder / name) for name in ["course.zip", *sorted(needed)]}
-    model = None
-    if plan.model is not None:
-        chosen = models.find(plan.model)
-        print(f"Copying {chosen.label}.", flush=True)
-        parts = _copy_in_parts(chosen.path, folder)
+    carried: storage.Json = {"model": None}
+    for role, model in _models(plan).items():
+        print(f"Copying {model.label}.", flush=True)
+        parts = _copy_in_parts(model.path, folder)
         sums |= parts
-        model = {"file": chosen.path.name, "parts": list(parts), "own": not chosen.source}
+        carried[role] = {"file": model.path.name, "parts": list(parts), "own": not model.source}
 
     shutil.copyfile(Path(__file__).with_name("install.py"), folder / "install.py")
     (folder / "install.bat").write_text(_BATCH, encoding="ascii", newline="\r\n")
     (folder / "README.txt").write_text(_read_me(plan), encoding="utf-8", newline="\r\n")
-    _save(manifest, {"installs": installs, "model": model, "site": plan.site, "sha256": sums})
+    _save(manifest, {"installs": installs, **carried, "site": plan.site, "sha256": sums})
+
+
+def _models(plan: Plan) -> dict[str, models.Model]:
+    """Return the models to carry, by their keys in bundle.json."""
+    if plan.model is None:
+        return {}
+    chosen = {"model": models.find(plan.model)}
+    try:
+        chosen["embedder"] = fetch.pull_embedder()
+    except LLMError as error:  # it is optional, and one's own model needs no hub
+        print(f"The bundle goes without the embedding model. {error}")
+    return chosen
 
 
 def _is_whole_course(root: Path) -> bool:

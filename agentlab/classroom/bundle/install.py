@@ -43,9 +43,11 @@ def main() -> None:
             create(folder / "build" / page.relative_to(HERE), page.read_bytes())
     python = make_environment(folder, install)
     if model := bundle["model"]:
-        copy_model(model, bundle["sha256"], python, folder)
+        choose_model(model, copy_model(model, bundle["sha256"], python, folder), folder)
     else:
         create(folder / ".env", b"AGENTLAB_PROVIDER=practice\n")
+    if embedder := bundle.get("embedder"):
+        copy_model(embedder, bundle["sha256"], python, folder)
 
     activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
     print(f'\nDone. In a terminal, run:\n  cd "{folder}"\n  {activate}\n  agentlab start')
@@ -133,13 +135,13 @@ def make_environment(folder: Path, install: dict[str, list[str]]) -> str:
     return python
 
 
-def copy_model(model: dict[str, Any], sums: dict[str, str], python: str, folder: Path) -> None:
+def copy_model(model: dict[str, Any], sums: dict[str, str], python: str, folder: Path) -> Path:
     home = subprocess.check_output([python, "-X", "utf8", "-c", ASK_HOME], cwd=folder)
     path = Path(home.decode().strip(), model["file"])
     if path.exists():
         print(f"Keeping the model that you have: {path}")
     else:
-        print(f"Copying the model to {path.parent}", flush=True)
+        print(f"Copying {path.name} to {path.parent}", flush=True)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{path.name}.part")
         try:
@@ -149,6 +151,10 @@ def copy_model(model: dict[str, Any], sums: dict[str, str], python: str, folder:
             draft.rename(path)
         finally:
             draft.unlink(missing_ok=True)
+    return path
+
+
+def choose_model(model: dict[str, Any], path: Path, folder: Path) -> None:
     lines = "AGENTLAB_PROVIDER=builtin\n"
     if model["own"]:  # ours are found without being named
         lines += f'AGENTLAB_MODEL="{path.as_posix()}"\n'

@@ -1,4 +1,4 @@
-"""Turn a SmolLM's safetensors into the GGUF file that llama.cpp reads, in 4-bit weights."""
+"""Turn safetensors into the GGUF file that llama.cpp reads. A SmolLM gets 4-bit weights."""
 
 import json
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from agentlab.servers.builtin import bert
+
 Json = dict[str, Any]
 Kind = gguf.GGMLQuantizationType
 
@@ -21,6 +23,7 @@ _PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
 @dataclass(frozen=True)
 class _Tensor:
     name: str
+    dtype: str
     shape: list[int]
     file: Path
     offset: int
@@ -32,21 +35,27 @@ class _Tensor:
         return Kind.Q8_0 if "embed" in self.name else Kind.Q4_0  # every token's choice rests on it
 
     def read(self) -> NDArray[np.float32]:
-        """A bfloat16 is the upper half of a float32."""
         count = int(np.prod(self.shape))
+        if self.dtype == "F32":
+            return np.fromfile(self.file, "<f4", count, offset=self.offset).reshape(self.shape)
         bits = np.fromfile(self.file, "<u2", count, offset=self.offset).astype(np.uint32)
-        bits <<= 16
+        bits <<= 16  # a bfloat16 is the upper half of a float32
         return bits.view(np.float32).reshape(self.shape)
 
 
 def convert(folder: Path, target: Path) -> None:
     """Read config.json, tokenizer.json and each .safetensors in `folder`, and write `target`."""
     config = json.loads((folder / "config.json").read_bytes())
+    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+    tensors = list(_tensors(folder))
     writer = gguf.GGUFWriter(target, config["model_type"])
     try:
-        _add_shape(writer, config)
-        _add_tokenizer(writer, config, json.loads((folder / "tokenizer.json").read_bytes()))
-        _write(writer, config, list(_tensors(folder)))
+        if config["model_type"] == "bert":
+            bert.write(writer, config, tokenizer, {each.name: each.read() for each in tensors})
+        else:
+            _add_shape(writer, config)
+            _add_tokenizer(writer, config, tokenizer)
+            _write(writer, config, tensors)
     finally:
         writer.close()
 
@@ -105,7 +114,9 @@ def _tensors(folder: Path) -> Iterator[_Tensor]:
             index = json.loads(file.read(length))
         index.pop("__metadata__", None)
         for name, entry in index.items():
-            yield _Tensor(name, entry["shape"], path, 8 + length + entry["data_offsets"][0])
+            if entry["dtype"] != "I64":  # a list of positions, which is no weight
+                offset = 8 + length + entry["data_offsets"][0]
+                yield _Tensor(name, entry["dtype"], entry["shape"], path, offset)
 
 
 def _write(writer: gguf.GGUFWriter, config: Json, tensors: list[_Tensor]) -> None:

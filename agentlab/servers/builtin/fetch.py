@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -9,22 +11,41 @@ from filelock import FileLock, Timeout
 
 from agentlab.errors import LLMError
 from agentlab.servers.builtin import hub, models
-from agentlab.servers.builtin.models import USE_PRACTICE, Model, Source
-
-_CONVERTED_SHARE = 0.31  # 4.5 bits for most weights in place of 16, plus the tokenizer
+from agentlab.servers.builtin.models import USE_PRACTICE, Model
 
 
 def pull(wanted: str | None) -> Model:
     """Fetch the model, unless it is here already. With no name, take the default."""
+    with _downloading(way_on=USE_PRACTICE):
+        return _first_on_offer(wanted)
+
+
+def pull_embedder() -> Model:
+    """Fetch the embedding model, unless it is here already."""
+    model = models.EMBEDDER
+    if not model.path.is_file():  # or we would wait for another model's download, for nothing
+        with _downloading(way_on=models.USE_KEYWORDS):
+            try:
+                _fetch(model)
+            except hub.Refused as refusal:
+                raise hub.Refused(f"The hub refused {model.label} ({refusal}).") from None
+    return model
+
+
+@contextmanager
+def _downloading(way_on: str) -> Iterator[None]:
+    """Take turns with other downloads. Explain a failure, and how to go on without the model."""
     try:
         models.home().mkdir(parents=True, exist_ok=True)
         with _one_at_a_time():
-            return _first_on_offer(wanted)
+            yield
+    except LLMError as error:
+        raise type(error)(f"{error} {way_on}") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise LLMError(
             f"Cannot reach the model hub: {str(error) or type(error).__name__}\n"
             "Check your network (and HF_ENDPOINT, if you set it), then run the same command: "
-            f"a download goes on where it stopped. {USE_PRACTICE}"
+            f"a download goes on where it stopped. {way_on}"
         ) from None
     except OSError as error:
         raise LLMError(
@@ -45,24 +66,25 @@ def _one_at_a_time() -> FileLock:
 
 def _first_on_offer(wanted: str | None) -> Model:
     first = models.find(wanted)
-    if first.path.is_file():
-        return first
     for model in [first] if wanted else [first, models.MODELS[models.FALLBACK]]:
-        assert model.source  # one's own file is never missing: find() has opened it
         try:
             if model is not first:
                 _say(f"Using {model.label} instead.")
-            _fetch(model, model.source)
+            _fetch(model)
             return model
         except hub.Refused as refusal:
             _say(f"The hub refused {model.label} ({refusal}).")
     raise hub.Refused(
         "No model was downloaded. Try later, or set AGENTLAB_MODEL in .env to a GGUF file that "
-        f"you have. {USE_PRACTICE}"
+        "you have."
     )
 
 
-def _fetch(model: Model, source: Source) -> None:
+def _fetch(model: Model) -> None:
+    if model.path.is_file():
+        return
+    source = model.source
+    assert source  # one's own file is never missing: find() has opened it
     folder = model.path.with_suffix(".download")
     converts = model.file not in source.files
     with hub.connect() as client:
@@ -74,7 +96,7 @@ def _fetch(model: Model, source: Source) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if converts:  # a conversion that was cut short starts again
             (folder / model.file).unlink(missing_ok=True)
-        _need_room(folder, missing + (size * _CONVERTED_SHARE if converts else 0))
+        _need_room(folder, missing + (size * source.converted_share if converts else 0))
         for file in files:
             hub.download(client, file, folder)
     if converts:
@@ -91,7 +113,7 @@ def _need_room(folder: Path, needed: float) -> None:
     if free < needed:
         raise LLMError(
             f"The model needs {_amount(needed)} of disk space, and {_amount(free)} is free. Free "
-            f"some, or set AGENTLAB_HOME in .env to a folder on another disk. {USE_PRACTICE}"
+            "some, or set AGENTLAB_HOME in .env to a folder on another disk."
         )
 
 

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from agentlab import settings
 from agentlab.errors import LLMError
-from agentlab.servers.builtin.models import USE_PRACTICE, Source
+from agentlab.servers.builtin.models import Source
 
 
 class Refused(LLMError):
@@ -70,7 +70,7 @@ def look_up(client: httpx.Client, source: Source) -> list[File]:
         if is_page or not size.isdecimal():
             raise LLMError(
                 f"The answer from {response.url.host} is not {name}. If this wifi has a "
-                f"sign-in page, open it in a browser and try again. {USE_PRACTICE}"
+                "sign-in page, open it in a browser and try again."
             )
         files.append(File(name, url, int(size), sha256))
     return files
@@ -125,4 +125,4 @@ def _check(response: httpx.Response) -> None:
     if response.status_code in (401, 403, 404):
         raise Refused(answer)
     if not response.is_success:
-        raise LLMError(f"{answer}. Try again in a few minutes. {USE_PRACTICE}")
+        raise LLMError(f"{answer}. Try again in a few minutes.")

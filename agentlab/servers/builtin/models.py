@@ -11,6 +11,7 @@ from agentlab.errors import LLMError
 USE_PRACTICE = (
     "To go on with the scripted practice model, put this line in .env:\nAGENTLAB_PROVIDER=practice"
 )
+USE_KEYWORDS = "Keyword search works without the embedding model."
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Source:
     repo: str
     revision: str
     files: dict[str, str]  # name -> SHA-256
+    converted_share: float = 0.31  # 4.5 bits for most weights in place of 16, plus the tokenizer
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,23 @@ MODELS = {
 }
 # What a new install fetches, and what it gets instead if the hub refuses that.
 DEFAULT, FALLBACK = "granite", "smollm2"
+
+# It makes embeddings and cannot chat, so it is not among the models to choose from.
+EMBEDDER = Model(
+    name="minilm",
+    label="all-MiniLM-L6-v2",
+    file="all-minilm-l6-v2-F32.v1.gguf",  # a change to bert.py needs a new number
+    source=Source(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        {
+            "config.json": "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+            "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+            "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        },
+        converted_share=1,
+    ),
+)
 
 
 def home() -> Path:
