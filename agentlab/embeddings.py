@@ -14,19 +14,19 @@ _MOST_TOKENS = 512  # the model knows no position after this one
 
 def embed(texts: Iterable[str]) -> list[list[float]]:
     """Return a vector of length 1 for each text. The first call may download the model."""
-    if isinstance(texts, str):
-        raise TypeError("embed takes a list of texts. For one text, write embed([text]).")
-    return [list(_vector(text)) for text in texts]
+    listed = list(texts)
+    if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+        raise TypeError('embed takes a list of texts, such as ["one text"].')
+    return [list(_vector(text)) for text in listed]
 
 
 @lru_cache(maxsize=4096)
 def _vector(text: str) -> tuple[float, ...]:
-    if not isinstance(text, str):  # llama.cpp would take a number for a token
-        raise TypeError(f"embed takes a list of texts, and one of these is {type(text).__name__}.")
     reply = _model().handle_embeddings({"input": [text]})
     if "data" not in reply:
+        reason = reply.get("error", reply)["message"]
         raise LLMError(
-            f"Cannot embed the text that starts {text[:30]!r}: {reply.get('error', reply)['message']}\n"
+            f"Cannot embed the text that starts {text[:30]!r}: {reason}\n"
             f"The model reads {_MOST_TOKENS} tokens, or about 350 words. Cut a longer text up."
         )
     return tuple(reply["data"][0]["embedding"])

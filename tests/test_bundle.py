@@ -11,6 +11,7 @@ from agentlab import cli, extras
 from agentlab.classroom.bundle import assemble, install
 from agentlab.classroom.bundle.systems import SYSTEMS
 from agentlab.course import files
+from agentlab.servers.builtin import models
 
 COURSE = {
     "modules/00-setup.md": b"# 00\n",
@@ -81,6 +82,7 @@ def installer(stick, tmp_path, monkeypatch):
 @pytest.fixture
 def model(tmp_path, monkeypatch):
     monkeypatch.setattr(assemble, "LARGEST_FILE", 100)
+    monkeypatch.setenv("HF_ENDPOINT", "no-hub-in-tests")  # so there is no embedding model
     (tmp_path / "own.gguf").write_bytes(b"GGUF" + bytes(range(246)))
     return tmp_path / "own.gguf"
 
@@ -211,6 +213,17 @@ def test_a_large_model_goes_in_parts_and_arrives_whole(bundle, installer, stick,
     folder, copy = installer(), tmp_path / "models" / model.name
     assert copy.read_bytes() == model.read_bytes()
     assert f'AGENTLAB_MODEL="{copy.as_posix()}"' in (folder / ".env").read_text(encoding="utf-8")
+
+
+def test_the_embedding_model_comes_along_with_a_model(bundle, installer, stick, model, tmp_path):
+    models.EMBEDDER.path.parent.mkdir(parents=True)
+    models.EMBEDDER.path.write_bytes(b"GGUF of embeddings")
+    bundle(*THIS_PYTHON)
+    assert not (stick / "model").exists()
+    bundle(*THIS_PYTHON, "--model", str(model))
+    settings = (installer() / ".env").read_text(encoding="utf-8")
+    assert (tmp_path / "models" / models.EMBEDDER.file).read_bytes() == b"GGUF of embeddings"
+    assert model.name in settings and models.EMBEDDER.file not in settings
 
 
 def test_a_damaged_model_is_not_kept(bundle, installer, stick, model, tmp_path):

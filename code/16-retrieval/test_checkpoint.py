@@ -108,7 +108,7 @@ def test_any_text_finds_the_best_passages(agent: ModuleType, model: ScriptedMode
         expect(
             len(found) == min(k, 4),
             "Four passages have a word of the query and k was {k}, but you returned {count}.\n"
-            'Join all the words with " OR ", spaces included. Pass k on, and return every row.',
+            'Join all the words with " OR ". Pass k on, and return every row.',
             id="too-many-results" if len(found) > min(k, 4) else "matches-missed",
             k=k,
             count=len(found),
@@ -222,7 +222,7 @@ def test_recall_counts_questions_whose_passage_was_found(
         returned = agent.recall(search, dict(list(questions.items())[:total]), passages, k)
         expect(
             isinstance(returned, float) and math.isclose(returned, found / total),
-            "With k={k}, {found} of {total} questions found their phrase, but you gave {returned}.\n"
+            "With k={k}, {found} of {total} questions had a hit, but you gave {returned}.\n"
             "Look in the text of each result, count a question once, and divide by all of them.",
             id="recall-wrong",
             k=k,
