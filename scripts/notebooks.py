@@ -18,7 +18,7 @@ def practice_only() -> Iterator[None]:
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("AGENTLAB_") and not name.endswith(("_API_KEY", "_TOKEN"))
+        if not name.startswith(("AGENTLAB_", "OTEL_")) and not name.endswith(("_API_KEY", "_TOKEN"))
     }
     ours = {"AGENTLAB_PROVIDER": "practice", "AGENTLAB_ENV_FILE": os.devnull}
     with patch.dict(os.environ, kept | ours | NO_WEB, clear=True):

@@ -14,7 +14,7 @@ def own_settings(request, monkeypatch, tmp_path):
     """Keep the learner's .env, keys and downloaded models out of every test."""
     live = request.node.get_closest_marker("live")
     for name in list(os.environ):
-        ours = name.startswith("AGENTLAB_") and not (live and name == "AGENTLAB_HOME")
+        ours = name.startswith(("AGENTLAB_", "OTEL_")) and not (live and name == "AGENTLAB_HOME")
         if ours or name.endswith(("_API_KEY", "_TOKEN")):
             monkeypatch.delenv(name)
     for name, nowhere in NO_WEB.items():

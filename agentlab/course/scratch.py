@@ -11,6 +11,7 @@ from unittest.mock import patch
 from agentlab.errors import AgentlabError
 
 _ROOM = 256 * 1024  # bytes: more than a check writes, once the data is copied
+_SETTINGS = ("AGENTLAB_", "GITHUB_", "OTEL_")  # these could send a check's work somewhere real
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def workshop(root: Path) -> Iterator[None]:
         (scratch / "modules" / "00-setup.md").touch()
         _copy_files(root / "data", scratch / "data")
         _require_room(scratch)
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("AGENTLAB_", "GITHUB_"))}
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(_SETTINGS)}
         kept |= {"AGENTLAB_ENV_FILE": f"{scratch}/.env", "AGENTLAB_HOME": f"{scratch}/home"}
         with (
             chdir(scratch),

@@ -22,7 +22,7 @@ class Request(Json):
 
 
 # A responder returns the assistant's message, or else yields the chunks of a stream (see
-# `chunk`). Either kind serves both whole and streamed requests.
+# `chunk`). Either kind serves both whole and streamed requests. A message may have a "usage".
 Responder = Callable[[Request], Json | Iterable[Json]]
 
 
@@ -88,7 +88,7 @@ def chunks_of(message: Json) -> Iterator[Json]:
         yield chunk({"tool_calls": [opening]})
         for piece in _pieces(call["function"]["arguments"]):
             yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-    yield chunk({}, _finish_reason(message))
+    yield chunk({}, _finish_reason(message), message.get("usage"))
 
 
 def _read(sent: httpx.Request) -> Request:
@@ -108,7 +108,10 @@ def _read(sent: httpx.Request) -> Request:
 
 def _whole(reply: Json | Iterable[Json]) -> Json:
     if isinstance(reply, dict):
-        return {"choices": [{"index": 0, "message": reply, "finish_reason": _finish_reason(reply)}]}
+        message = dict(reply)
+        usage = {"usage": message.pop("usage")} if "usage" in message else {}
+        choice = {"index": 0, "message": message, "finish_reason": _finish_reason(message)}
+        return {"choices": [choice], **usage}
     assembly = Assembly()
     for each in reply:
         assembly.add(each)
