@@ -285,19 +285,21 @@ def test_the_cost_adds_up(agent: ModuleType, model: ScriptedModel) -> None:
 
 @todo(5)
 def test_the_fault_is_found(agent: ModuleType, model: ScriptedModel) -> None:
-    """The hints here say what was blamed, and never how to do better. That is the exercise."""
+    """The hints here give the evidence, and leave the rule to the learner."""
     names = random.sample(["find_hotel", "get_map", "list_trams", "read_menu", "check_pass"], 5)
     for guilty in (2, 0, 4, 1):
         slow, failed = (guilty + 2) % 5, (guilty + 3) % 5
         sizes = [500 + 70 * step + 1000 * (step > guilty) for step in range(6)]
-        found = agent.culprit(trace_of([(size, 30) for size in sizes], names, slow, failed))
+        counts: list[Any] = [(size, 30) for size in sizes]
+        found = agent.culprit(trace_of(counts, names, slow, failed))
+        is_misled = found != agent.culprit(trace_of(counts, names, failed, slow))
         expect(
-            found != names[slow],
+            not (is_misled and found == names[slow]),
             "Your rule blames the slowest tool.\nSeconds are not on the bill. What is?",
             id="blames-the-slowest",
         )
         expect(
-            found != names[failed],
+            not (is_misled and found == names[failed]),
             "Your rule blames the tool that gave an error.\n"
             "The healthy run has an error too. What differs between the two traces?",
             id="blames-the-error",
@@ -318,7 +320,7 @@ def test_the_fault_is_found(agent: ModuleType, model: ScriptedModel) -> None:
         )
         expect(
             found == names[guilty],
-            "Your rule blames {found}, which is innocent.\n"
+            "Your rule blames {found}, which is innocent. A little growth is normal.\n"
             "The requests read {sizes} tokens. Between them ran {names}.",
             id="blames-the-innocent",
             found=found,
