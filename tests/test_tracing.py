@@ -123,6 +123,16 @@ def test_a_failed_run_is_sent_with_its_text_only_if_asked(
         assert ("Ada " in text) == asked and KEY not in text
 
 
+def test_ctrl_c_still_shows_the_trace_so_far(agent, monkeypatch, capsys):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(agent.TOOLS, "execute", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        agent.answer_and_report(QUESTION)
+    assert "execute_tool search_sessions" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("in_file", [False, True])
 @pytest.mark.parametrize(("form", "path"), [("", "/own/v1/traces"), ("TRACES_", "/own/")])
 def test_the_standard_variables(collector, monkeypatch, in_file, form, path):
