@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -246,10 +247,11 @@ def test_the_readme_lists_every_page():
     assert sorted([*listed, "index"]) == sorted(path.stem for path in SITE.glob("*.md"))
 
 
-def test_the_minutes_in_the_readme_are_the_lessons():
-    for row in rows_with("Module", ROOT / "README.md"):
-        lesson = ROOT / re.search(r"\((modules/.+)\)", row["Module"])[1]
-        assert int(row["Minutes"]) == minutes_of(lesson), row
+def test_the_readme_and_the_site_have_the_same_parts():
+    starts = runpy.run_path(str(SITE / "conf.py"))["course_parts"]
+    rows = rows_with("Part", ROOT / "README.md")
+    listed = {re.search(r"modules/(\d\d)", row["Modules"])[1]: row["Part"] for row in rows}
+    assert listed == {first: f"**{name}.** {why}" for first, (name, why) in starts.items()}
 
 
 # The instructor's guide
