@@ -69,6 +69,13 @@ def test_each_chunk_is_short_and_has_its_heading(agent: ModuleType, model: Scrip
             id="heading-wrong",
             chunk=brief(each),
         )
+        expect(
+            not any(f"{heading}Rule" in each for heading in headings),
+            "In the chunk {chunk}, the heading runs straight into the text.\n"
+            'Put a space between them. A search for "refunds" does not find "RefundsIf".',
+            id="heading-runs-into-text",
+            chunk=brief(each),
+        )
 
 
 @todo(2)
@@ -108,7 +115,7 @@ def test_any_text_finds_the_best_passages(agent: ModuleType, model: ScriptedMode
         expect(
             len(found) == min(k, 4),
             "Four passages have a word of the query and k was {k}, but you returned {count}.\n"
-            'Join all the words with " OR ". Pass k on, and return every row.',
+            'Join all the words with " OR ", in capitals. Pass k on, and return every row.',
             id="too-many-results" if len(found) > min(k, 4) else "matches-missed",
             k=k,
             count=len(found),
@@ -183,7 +190,7 @@ def test_an_answer_cites_only_what_was_read(agent: ModuleType, model: ScriptedMo
     expect(
         uncited != sound.replace(f" [{a}]", "") and uncited != f"{claim}.",
         "An answer that cites nothing was shown just like one that has a source.\n"
-        "Decide: refuse it, or add a warning to it alone.",
+        "Decide: refuse it, or add a warning to the text that you return for it.",
         id="uncited-answer-unmarked",
     )
 
@@ -222,12 +229,14 @@ def test_recall_counts_questions_whose_passage_was_found(
         returned = agent.recall(search, dict(list(questions.items())[:total]), passages, k)
         expect(
             isinstance(returned, float) and math.isclose(returned, found / total),
-            "With k={k}, {found} of {total} questions had a hit, but you gave {returned}.\n"
-            "Look in the text of each result, count a question once, and divide by all of them.",
+            "With k={k}, {found} of {total} questions had a hit. That is {share}, but you gave "
+            "{returned}.\nPass k to the search, and look in the text of each result. "
+            "Count a question once, and divide by all of them.",
             id="recall-wrong",
             k=k,
             found=found,
             total=total,
+            share=found / total,
             returned=brief(returned),
         )
 

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 import sys
+import textwrap
 import tomllib
 from collections.abc import Callable
 from contextlib import closing
@@ -101,17 +102,17 @@ def search_handbook(query: str) -> Passages:
     passages = handbook()
     found = {id: passages[id] for id in keyword_search(query, passages, K)}
     for id, text in found.items():
-        console.result(f"{id} {text[:80]}...")
+        console.result(textwrap.shorten(f"{id} {text}", 70, placeholder="..."))
     return found
 
 
 def measure(search: Search) -> None:
     passages = handbook()
-    console.note(f"{search.__name__}, on {len(passages)} chunks:")
+    console.note(f"Recall of {search.__name__}, on {len(passages)} chunks:")
     groups = tomllib.loads((FOLDER / "questions.toml").read_text(encoding="utf-8-sig"))
     for name, questions in groups.items():
         scores = [f"{recall(search, questions, passages, k):.0%} at {k}" for k in (1, K, 10)]
-        console.note(f"{len(questions)} questions {name}: recall is {', '.join(scores)}")
+        console.note(f"{len(questions)} questions {name}: {', '.join(scores)}")
 
 
 def show_calls(message: dict[str, Any]) -> None:
@@ -125,7 +126,7 @@ def answer(question: str) -> str:
     if search := searches.get(" ".join(question.lower().split())):
         measure(search)
         sys.exit()
-    keyword_search(question, handbook(), K)  # a trial: in a tool, only the model sees your errors
+    keyword_search("a trial", handbook(), K)  # inside a tool, an error would not stop the run
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
     return checked(act(messages, [search_handbook], on_message=show_calls, tool_timeout=None))
 
