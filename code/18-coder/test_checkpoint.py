@@ -91,7 +91,7 @@ def test_an_edit_has_exactly_one_place(agent: ModuleType, model: ScriptedModel) 
     expect(
         absent is not None,
         "`old` was not in the text, and `replace_once` raised no ToolError.\n"
-        "The model would think that its edit was made. `raise` the error: do not return it.",
+        "The model would think that its edit was made. Test for `old not in text` first.",
         id="absent-accepted",
     )
     repeated = refusal(agent.replace_once, text, " = 0", " = 1")
@@ -119,9 +119,10 @@ def test_an_edit_has_exactly_one_place(agent: ModuleType, model: ScriptedModel) 
 def test_the_model_cannot_change_a_test_unasked(agent: ModuleType, model: ScriptedModel) -> None:
     folder = new_project() / "test_run"
 
-    def is_refused(name: str, typed: str) -> bool:
-        with patch("builtins.input", lambda prompt="": typed):
-            return refusal(agent.protect_tests, folder / name) is not None
+    def edit(name: str, typed: str) -> tuple[bool, bool]:
+        """Say whether the edit was refused, and whether the person was asked."""
+        with patch("builtins.input", return_value=typed) as keyboard:
+            return refusal(agent.protect_tests, folder / name) is not None, keyboard.called
 
     for name, typed, id, advice in (
         ("test_bill.py", "n", "test-edited", "Look at the start of file.name, and `raise`."),
@@ -129,19 +130,29 @@ def test_the_model_cannot_change_a_test_unasked(agent: ModuleType, model: Script
         ("test_bill.py", "", "enter-allows", "If you ask, refuse unless the person types y."),
         ("TEST_bill.py", "n", "capitals-escape", "Windows and macOS ignore case. Use lower()."),
     ):
+        refused, _ = edit(name, typed)
         expect(
-            is_refused(name, typed),
+            refused,
             "Nobody said yes, but `protect_tests` raised no ToolError for {name}.\n{advice}",
             id=id,
             name=name,
             advice=advice,
         )
+    refused, asked = edit("test_bill.py", "y")
+    expect(
+        not (asked and refused),
+        "`protect_tests` asked, and the person typed y, but it still refused.\n"
+        'Compare what `input` returns with "y". A method such as lower() needs its brackets.',
+        id="yes-refused",
+    )
     for name in ("bill.py", "latest_prices.py", "testimony.py"):
+        refused, asked = edit(name, "y")
         expect(
-            not is_refused(name, "y"),
-            "`protect_tests` refused {name}, which is no test file.\n"
-            'Look only at file.name, and only at whether it starts with "test_".',
+            not (asked or refused),
+            "`protect_tests` {did} {name}, which is no test file.\n"
+            'Look first at file.name, and only at whether it starts with "test_".',
             id="code-protected",
+            did="refused" if refused else "asked about",
             name=name,
         )
 
@@ -161,9 +172,15 @@ def test_the_tests_decide_when_the_work_is_done(agent: ModuleType, model: Script
         id="claim-believed",
     )
     expect(
+        job.folder in job.tested,
+        "Your code ran the tests, but not in the copy that the model edits.\n"
+        "PROJECT never changes. Call coder.run_tests(), which tests the copy.",
+        id="original-tested",
+    )
+    expect(
         len(job.claims) == 1,
         "The tests passed after the first try, but your code tried again.\n"
-        'Return True as soon as the report\'s "failed" is empty.',
+        'Return True as soon as the report\'s "failed" is an empty dict.',
         id="goes-on-after-passing",
     )
     job.expect_returned(True)
@@ -202,9 +219,14 @@ def new_project() -> Path:
 def refusal(function: Callable[..., object], *arguments: object) -> str | None:
     """Return the words of the ToolError that this call raises, or None if it raises none."""
     try:
-        function(*arguments)
+        returned = function(*arguments)
     except ToolError as error:
         return str(error)
+    expect(
+        not isinstance(returned, ToolError),
+        "Your code returned a ToolError, which stops nothing.\nWrite `raise`, not `return`.",
+        id="error-returned",
+    )
     return None
 
 
@@ -258,10 +280,11 @@ class Job:
         self.openings: list[Json] = []  # each try's first request
         self.plans: list[str] = []
         self.claims: list[str] = []
-        self.mark, self.tested = secrets.token_hex(3), False
+        self.tested: list[Path] = []  # the folders that were tested after a try
+        self.mark, self.folder = secrets.token_hex(3), new_project()
         vars(agent)["run_tests"] = self.report
         model.play(then=self.reply)
-        self.returned = agent.work(agent.Coder(new_project()), self.task)
+        self.returned = agent.work(agent.Coder(self.folder), self.task)
 
     def reply(self, request: Json) -> str | list[Json]:
         if request["messages"][-1]["role"] == "tool":
@@ -273,7 +296,8 @@ class Job:
 
     def report(self, folder: Path) -> Json:
         tries = len(self.claims)
-        self.tested |= tries > 0
+        if tries:
+            self.tested.append(Path(folder))
         if tries >= self.fixed_on_try:
             return {"passed": 3, "failed": {}}
         return {"passed": 2, "failed": {f"test_bill.py::test_{self.mark}": self.why(tries)}}
