@@ -257,9 +257,17 @@ def test_the_cost_adds_up(agent: ModuleType, model: ScriptedModel) -> None:
         expect(
             isinstance(found, int | float),
             "Every request had both counts, but cost returned {found}.\n"
-            'Return a number. Only "chat" spans need counts, and 0 is a count: test `is None`.',
+            "Return a number. Read the counts by the names that you gave them in TODO 2. "
+            'Only "chat" spans need counts, and 0 is a count: test `is None`.',
             id="known-cost-missing",
             found=brief(found),
+        )
+        expect(
+            found != 0,
+            "The run had two requests, but cost returned 0.\n"
+            'Do you find them? Their attribute gen_ai.operation.name is "chat". '
+            "If you do, add to the total, and do not round it.",
+            id="nothing-added",
         )
         expect(
             math.isclose(found, wanted),
@@ -338,15 +346,18 @@ def test_the_fault_is_found(agent: ModuleType, model: ScriptedModel) -> None:
             found=brief(found),
             sizes=brief(sizes),
         )
-    for counts in ([(None, None)] * 3, [(4000, 30), (None, None), (4140, 30)]):
+    for reads in ([None, None, None], [4000, None, 4140], [500, None, 1640]):
+        counts = [(read, read and 30) for read in reads]
         found = "an exception"
         with suppress(KeyError, TypeError):
             found = agent.culprit(trace_of(counts, names))
         expect(
             found is None,
             "In a trace with token counts missing, your rule gave {found}.\n"
-            "A missing count is no evidence. Read counts with .get, and pass over a None.",
+            "The requests read {reads} tokens. Read counts with .get. A None is no evidence "
+            "against the tool before it, or the one after it.",
             id="blames-without-evidence",
+            reads=reads,
             found=found,
         )
 
@@ -389,7 +400,8 @@ def expect_named(span: Any, name: str, attributes: Json) -> None:
         expect(
             key in span.attributes,
             "Your span has no attribute {key}.\n"
-            "It has: {found}. Check the spelling, and set it inside the `with` block.",
+            "It has: {found}. Check the spelling, that the line is inside the `with` block, "
+            "and any `if` or `elif` that could skip it.",
             id="attribute-missing",
             key=key,
             found=", ".join(span.attributes) or "none",
