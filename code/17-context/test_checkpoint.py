@@ -140,19 +140,19 @@ def check_split(agent: ModuleType, old: list[Json], newest: list[Json], question
         "Keep the dicts themselves. A provider may add fields of its own, and want them back.",
         id="message-rebuilt",
     )
+    expect(
+        "user" in roles(kept),
+        "In the middle of a question, the question itself is not kept." + seen + "\n"
+        'Put the newest "user" message in front, or the model forgets what it is doing.',
+        id="question-lost",
+        **shown,
+    )
     before = kept[: -len(newest)]
     expect(
         all(each["role"] == "user" for each in before),
         "Older steps are kept as well, so a long question never gets smaller." + seen + "\n"
         'Cut before the last message that is not a "tool" message, even inside a turn.',
         id="too-much-kept",
-        **shown,
-    )
-    expect(
-        before or newest == [question],
-        "In the middle of a question, the question itself is not kept." + seen + "\n"
-        'Put the newest "user" message in front, or the model forgets what it is doing.',
-        id="question-lost",
         **shown,
     )
     expect(
@@ -190,8 +190,10 @@ def test_a_summary_replaces_the_old_messages(agent: ModuleType, model: ScriptedM
     expect(
         wish.get("role") == "user" and agent.SUMMARISE in text_of(wish),
         "Your request does not end by asking for a summary.\n"
-        'Its last message has the role "user", and SUMMARISE in its content.',
+        "It ends with {found}.\n"
+        'End it with a "user" message that holds the text of the variable SUMMARISE.',
         id="summary-not-asked-for",
+        found=brief(wish),
     )
     expect(
         text_of(wish).replace(agent.SUMMARISE, "").strip(),
@@ -274,11 +276,13 @@ def test_notes_have_a_budget_too(agent: ModuleType, model: ScriptedModel) -> Non
     saved = str(said).replace(note, "")
     for length in (15, 30, 80, 150):  # to make room for the third, several must go
         note = f"Number {length:03}:".ljust(length, ".")
+        before = list(agent.notes)
         said = offer(agent, note)
         expect(
             len("".join(agent.notes)) <= 100,
             "With NOTE_ROOM = 100, the notes grew to {size} characters.\n"
-            "Count those of every note, and of the new one, which may be too long by itself.",
+            "Count those of every note, and of the new one, which may be too long by itself.\n"
+            "If you drop old notes, one may not be enough: use `while`.",
             id="notes-over-budget",
             size=len("".join(agent.notes)),
         )
@@ -288,6 +292,13 @@ def test_notes_have_a_budget_too(agent: ModuleType, model: ScriptedModel) -> Non
             "A note was not saved, and the model was not told.\n"
             'It would promise to remember. `raise` ToolError("...") to say that there is no room.',
             id="note-lost-silently",
+        )
+        expect(
+            is_kept or agent.notes == before,
+            "A note of {length} characters was refused, but older notes were dropped for it.\n"
+            "First see whether it can fit at all. Change `notes` only after that.",
+            id="notes-dropped-for-nothing",
+            length=length,
         )
 
 
@@ -325,8 +336,10 @@ def test_a_skill_costs_little_until_it_is_loaded(agent: ModuleType, model: Scrip
             expect(
                 skill.name in text and skill.description in text,
                 "The prompt lacks the name or the description of {name}.\n"
+                "about_skills returned {found}.\n"
                 "The model chooses by the description, and asks by the name. List every skill.",
                 id="skill-not-listed",
+                found=brief(text),
                 name=skill.name,
             )
             expect(

@@ -34,7 +34,7 @@ def tokens_left(messages: list[Json], schemas: list[Json]) -> int:
 def split(messages: list[Json]) -> tuple[list[Json], list[Json]]:
     """Return the messages to summarise, and the messages to keep as they are."""
     # TODO 2: Cut just before the last message whose role is not "tool". Return both parts. If
-    # the second does not start with a "user" message, put the newest one in front of it.
+    # the second does not start with a question, put the newest "user" message in front of it.
     cut = len(messages) - 1
     while messages[cut]["role"] == "tool":  # a result must stay with its call
         cut -= 1
