@@ -91,10 +91,14 @@ def hunks(module: Module) -> list[list[Line]]:
 
 
 def _link_to_pages(app: Sphinx, doctree: nodes.document) -> None:
-    """MyST makes a link to a file a download, and cannot follow one to a folder."""
+    """MyST makes a link to a file a download. It cannot follow one to a folder or to .md data."""
     root, here = Path(app.srcdir), Path(app.env.doc2path(app.env.docname)).parent
     links: list[nodes.Element] = list(doctree.findall(addnodes.download_reference))
-    links += [link for link in doctree.findall(addnodes.pending_xref) if not link["refdomain"]]
+    for xref in doctree.findall(addnodes.pending_xref):
+        if xref["refdomain"] == "doc" and xref["reftarget"] not in app.env.found_docs:
+            xref["refdomain"], xref["reftarget"] = None, str(root / f"{xref['reftarget']}.md")
+        if not xref["refdomain"]:
+            links.append(xref)
     for link in links:
         target = Path(os.path.normpath(here / link["reftarget"]))
         if not target.exists():
