@@ -52,5 +52,5 @@ pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 		-o requirements/$$extra.txt -c requirements/dev.txt || exit; done
 	uv pip compile $(PIN) --group build -o requirements/build.txt -c requirements/dev.txt
 
-EXTRAS := app chess coder mcp tracing
+EXTRAS := app chess coder frameworks mcp tracing
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
