@@ -8,7 +8,14 @@ from importlib.util import find_spec
 from agentlab import settings
 from agentlab.errors import AgentlabError
 
-FOR_MODULE = {"chess": "11", "mcp": "13", "app": "14", "coder": "18", "tracing": "20"}
+FOR_MODULE = {
+    "chess": "11",
+    "mcp": "13",
+    "app": "14",
+    "coder": "18",
+    "tracing": "20",
+    "frameworks": "21",
+}
 
 
 def require(extra: str, *modules: str, error: type[AgentlabError] = AgentlabError) -> None:

@@ -21,7 +21,7 @@ from agentlab.wire.health import Health
 from agentlab.wire.reply import Reply
 from agentlab.wire.response import OnText, Reader
 from agentlab.wire.retries import Retries
-from agentlab.wire.server import Server, async_client_for, client_for
+from agentlab.wire.server import Server, async_client_for, client_for, headers_for
 
 __all__ = ["LLMError", "Reply", "achat", "chat", "connect", "health"]
 
@@ -51,12 +51,12 @@ def chat(
     while True:
         post = client.build_request(
             "POST",
-            f"{server.base_url}/chat/completions",
-            content=request.as_json(body),
-            headers={**server.headers, "Content-Type": "application/json"},
+            server.url,  # {base_url}/chat/completions, unless you chose another protocol
+            content=request.as_json(body, retries.server),
+            headers=headers_for(server),
             timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
         )
-        trace.sent(post)  # prints only under --wire
+        trace.sent(post, body)  # prints only under --wire
         reader = Reader(retries.server, config, body, on_text)
         try:
             # Read it in pieces, so that on_text gets words while the rest is still on its way.
@@ -93,12 +93,12 @@ async def achat(
     while True:
         post = client.build_request(
             "POST",
-            f"{server.base_url}/chat/completions",
-            content=request.as_json(body),
-            headers={**server.headers, "Content-Type": "application/json"},
+            server.url,
+            content=request.as_json(body, retries.server),
+            headers=headers_for(server),
             timeout=httpx.Timeout(config.timeout, connect=min(10, config.timeout)),
         )
-        trace.sent(post)
+        trace.sent(post, body)
         reader = Reader(retries.server, config, body, on_text)
         try:
             async with aclosing(await client.send(post, stream=True)) as response:

@@ -10,6 +10,7 @@ from typing import Any
 from agentlab import storage
 from agentlab.errors import AgentlabError
 from agentlab.schema.arguments import without_nan
+from agentlab.wire.protocols import kept
 
 __all__ = ["load", "path_for", "save", "size", "trim"]
 
@@ -23,7 +24,9 @@ _JOINERS = "\u200c\u200d"
 
 def size(messages: Sequence[Message]) -> int:
     """Count characters of JSON. Tokens would be more exact, but each model has its own."""
-    return sum(len(json.dumps(message, ensure_ascii=False)) for message in messages)
+    # What a provider wants back is a second copy, mostly encrypted, and no measure of tokens.
+    plain = ({k: v for k, v in each.items() if k != kept.FIELD} for each in messages)
+    return sum(len(json.dumps(message, ensure_ascii=False)) for message in plain)
 
 
 def trim(messages: Sequence[Message], budget: int) -> list[Message]:

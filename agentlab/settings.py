@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     max_tokens: int | None
     tool_choice: str | None
     timeout: float | None
+    protocol: str | None
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ class Settings:
     tool_choice: str | None = None
     thinking: Thinking | None = None
     timeout: float = 300  # a laptop can take minutes to read a long prompt
+    protocol: str = "chat"
 
 
 VARIABLES = {name: f"AGENTLAB_{name.upper()}" for name in Settings.__dataclass_fields__}
 _SERVER = ("provider", "base_url", "model", "api_key")
+_CHOICES = {"thinking": ("full", "low", "off"), "protocol": ("chat", "responses", "messages")}
 _OWN_SERVERS = ("builtin", "practice", "transformers")
 _NUMBERS = {
     "temperature": (float, 0, 2, "a number from 0 to 2, such as 0.7"),
@@ -247,10 +250,10 @@ def _checked(name: str, value: Any) -> Any:
     # Errors and saved results repeat most settings, so a key must not get by as one of them.
     if name != "api_key" and re.search(rf"{KEY_START}(?=[\w-]*\d)[\w-]{{20}}|_KEY *=", str(value)):
         raise LLMError(f"{VARIABLES[name]} ({name}) seems to hold a key. Move it to its own line.")
-    if name == "thinking":
-        if str(value).lower() in ("full", "low", "off"):
+    if name in _CHOICES:
+        if str(value).lower() in _CHOICES[name]:
             return value.lower()
-        expected = "full, low or off"
+        expected = "{}, {} or {}".format(*_CHOICES[name])
     elif name == "tool_choice":
         if isinstance(value, str):
             return value.lower() if value.lower() in ("auto", "none", "required") else value

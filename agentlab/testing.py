@@ -50,6 +50,7 @@ def scripted(*replies: Reply | Callable[[Json], Reply]) -> Iterator[list[Json]]:
 
     with serving(Service(MODEL, respond)) as url:
         ours = {"PROVIDER": "custom", "BASE_URL": f"{url}/v1", "MODEL": MODEL, "API_KEY": "no-key"}
+        ours["PROTOCOL"] = "chat"
         with patch.dict(os.environ, {f"AGENTLAB_{name}": value for name, value in ours.items()}):
             try:
                 yield requests

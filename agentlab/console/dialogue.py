@@ -4,9 +4,12 @@ import argparse
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from agentlab import settings
 from agentlab.console import screen, todos
 from agentlab.errors import AgentlabError
 
@@ -18,6 +21,7 @@ def run(answer: Callable[[str], Any]) -> None:
     parser.add_argument("--wire", action="store_true", help="print each request and reply")
     args = parser.parse_intermixed_args()
     screen.prepare(args.wire)
+    _mention_protocol(Path(sys.argv[0]))
     exit_code = converse(answer, " ".join(args.question))
     # A question may never reach the missing code, and the starter would then seem finished.
     _point_at_todo(Path(sys.argv[0]).resolve())
@@ -62,8 +66,8 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         _point_at_todo(Path(frame.filename), str(fault) or "This part", frame.lineno)
         sys.exit(1)
     except httpx.HTTPError as fault:  # from a request that the lesson made by hand
-        server = llm.connect()
-        wanted = f"{server.base_url}/chat/completions"
+        server = replace(llm.connect(), protocol="chat")
+        wanted = server.url
         if isinstance(fault, httpx.HTTPStatusError) and fault.request.url != wanted:
             screen.error(f"Your request went to {fault.request.url}. It should go to {wanted}.")
         else:
@@ -80,6 +84,18 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
         screen.answer(str(reply))
         return True
     return False
+
+
+def _mention_protocol(path: Path) -> None:
+    with suppress(AgentlabError, OSError):  # a fault in .env is reported a moment later
+        protocol = settings.load().protocol
+        if protocol != "chat" and b"/chat/completions" in path.read_bytes():
+            screen.say(
+                "note",
+                f"AGENTLAB_PROTOCOL={protocol} does not apply to this file, which writes a Chat "
+                "Completions request by hand.\nIf that is refused, choose a server that speaks "
+                "Chat Completions, such as AGENTLAB_PROVIDER=practice.",
+            )
 
 
 def _show_traceback(fault: Exception) -> None:

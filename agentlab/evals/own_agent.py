@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
 from pydantic import BaseModel
 
 from agentlab import pyfile
@@ -59,7 +60,7 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
             if returned is None:
                 raise AgentlabError(f"answer() in {path} returned None. Is a `return` missing?")
             if not isinstance(returned, Run):  # then only its requests show what it called
-                requests = [json.loads(each.args[0].content) for each in sent.call_args_list]
+                requests = [_body(*each.args) for each in sent.call_args_list]
                 return Run([], _in_words(returned), calls=_calls_in(requests))
             if returned.output is not None:  # as validated, with no fence or words around it
                 return replace(returned, answer=_in_words(returned.output))
@@ -96,6 +97,10 @@ def _in_words(value: object) -> str:
         case list():
             return ", ".join(map(_in_words, value))
     return "unknown" if value is None else str(value)
+
+
+def _body(request: httpx.Request, chat: Json | None = None) -> Json:
+    return chat or json.loads(request.content)
 
 
 def _calls_in(requests: list[Json]) -> list[Call]:

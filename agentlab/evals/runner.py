@@ -27,7 +27,7 @@ _UNPARSED = re.compile(
     "Failed to parse (input|tool call)|model produced output"
 )  # llama.cpp's words
 _OWN_SERVERS = {"builtin": "builtin", "practice": "practice", "transformers": "huggingface"}
-_CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire/*", "evals/*"]
+_CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire/**/*", "evals/*"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def vague(tools: Toolbox) -> Toolbox:
 def describe(agent: Agent, cases: Sequence[Case], repeats: int) -> Json:
     """Connect, and return all that could change a result. It holds no key."""
     server, config = llm.connect(**agent.options), settings.load(agent.thinking, **agent.options)
-    sampling = ("temperature", "top_p", "max_tokens", "tool_choice", "thinking")
+    sampling = ("temperature", "top_p", "max_tokens", "tool_choice", "thinking", "protocol")
     setup = {
         "label": server.label,
         "provider": server.provider,

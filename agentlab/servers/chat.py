@@ -13,6 +13,8 @@ from agentlab.wire.stream import Assembly
 
 Json = dict[str, Any]
 
+_PATHS = ("/v1/chat/completions", "/v1/responses", "/v1/messages")
+
 
 class Request(Json):
     """The body of a request, with the rest of it in attributes."""
@@ -46,6 +48,10 @@ class Service:
             return json_response(200, {"object": "list", "data": [{"id": self.model}]})
         try:
             request = _read(sent)
+            if sent.url.path != _PATHS[0]:
+                from agentlab.servers import protocols  # slow to import, and seldom needed
+
+                return protocols.answer(self, sent.url.path, request)
             reply = self.respond(request)
             if not request.get("stream"):
                 whole = {"object": "chat.completion", "model": self.model, **_whole(reply)}
@@ -53,7 +59,9 @@ class Service:
             chunks = iter(chunks_of(reply) if isinstance(reply, dict) else reply)
             first = next(chunks)  # after this, it is too late for a refusal to set the status
         except Exception as error:
-            return json_response(error.status if isinstance(error, Refusal) else 500, _error(error))
+            status = error.status if isinstance(error, Refusal) else 500
+            marked = {"type": "error"} if sent.url.path == "/v1/messages" else {}
+            return json_response(status, marked | error_for(error))
         events = (f"data: {data}\n\n".encode() for data in self._events(chain([first], chunks)))
         return httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=events)
 
@@ -64,7 +72,7 @@ class Service:
                 finished |= any(choice.get("finish_reason") for choice in each.get("choices", []))
                 yield json.dumps({"model": self.model, **each})
         except Exception as error:
-            yield json.dumps(_error(error))
+            yield json.dumps(error_for(error))
         if finished:
             yield "[DONE]"
 
@@ -92,7 +100,7 @@ def chunks_of(message: Json) -> Iterator[Json]:
 
 
 def _read(sent: httpx.Request) -> Request:
-    if (sent.method, sent.url.path) != ("POST", "/v1/chat/completions"):
+    if sent.method != "POST" or sent.url.path not in _PATHS:
         advice = "Use /v1/chat/completions" if sent.method == "POST" else "Chat requests use POST"
         raise Refusal(f"There is no {sent.method} {sent.url.path}. {advice}.", 404)
     try:
@@ -118,7 +126,7 @@ def _whole(reply: Json | Iterable[Json]) -> Json:
     return assembly.body()
 
 
-def _error(error: Exception) -> Json:
+def error_for(error: Exception) -> Json:
     if isinstance(error, Refusal):
         return {"error": {"message": str(error), "type": "invalid_request_error"}}
     return {"error": {"message": f"{type(error).__name__}: {error}", "type": "server_error"}}

@@ -1,6 +1,7 @@
 """Find the server that the settings name, and start it if it is one of ours."""
 
 import time
+from dataclasses import replace
 from functools import cache
 
 from agentlab.errors import LLMError
@@ -14,20 +15,22 @@ from agentlab.wire.server import Server
 
 def locate(config: Settings) -> Server:
     if config.provider == "practice":
-        return _practice()
+        return _practice(config.protocol)
     if config.provider == "builtin":
         from agentlab.servers import builtin
 
         _refuse_address(config)
         running = builtin.ensure_running(config.model)
         about = f"{running.label} (built in, on this computer)"
-        return Server("builtin", running.base_url, running.model, running.api_key, {}, about)
+        found = Server("builtin", running.base_url, running.model, running.api_key, {}, about)
+        return replace(found, protocol=config.protocol)
     if config.provider == "transformers":
         from agentlab.servers import huggingface
 
         _refuse_address(config)
         loaded = huggingface.ensure_running(config.model)
-        return Server("transformers", loaded.base_url, loaded.model, description=loaded.label)
+        found = Server("transformers", loaded.base_url, loaded.model, description=loaded.label)
+        return replace(found, protocol=config.protocol)
     named = server.from_settings(config)
     known, until = models.resolved.get(named, (named, 0))
     return known if time.monotonic() < until else models.resolve(named)
@@ -48,12 +51,14 @@ def health(config: Settings) -> Health:
 
 
 @cache
-def _practice() -> Server:
+def _practice(protocol: str) -> Server:
     from agentlab.servers import practice
 
     scripted = practice.serve()
     about = "the practice model (scripted: it is not a language model)"
-    return Server("practice", scripted.base_url, scripted.model, description=about)
+    return Server(
+        "practice", scripted.base_url, scripted.model, description=about, protocol=protocol
+    )
 
 
 def _builtin_health(config: Settings) -> Health:

@@ -146,6 +146,8 @@ def _diagnose(status: int, clues: str, is_page: bool, server: Server) -> tuple[s
         return "busy", f"There is a fault on {place}, or it is busy or loading. Ask again soon."
     if status in (404, 405) or 300 <= status < 400 or mentions("unexpected endpoint"):
         advice = "Check AGENTLAB_BASE_URL: /v1 may be missing from its end, or be there twice."
+        if server.protocol != "chat":
+            advice += f" Or it may not speak AGENTLAB_PROTOCOL={server.protocol}: try chat."
         return "other", f"There is no chat service at {server.base_url}. {advice}"
     if status < 300:
         advice = "Ask again, then check AGENTLAB_BASE_URL: /v1 may be missing from its end."

@@ -12,7 +12,7 @@ from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.wire import faults
 from agentlab.wire.providers import PROVIDERS, Json
-from agentlab.wire.server import Server, client_for
+from agentlab.wire.server import Server, client_for, headers_for
 
 _TRUSTED_FOR = 30  # seconds. A local server may be given another model at any time.
 _MOST_SHOWN = 20
@@ -75,12 +75,10 @@ def listing(server: Server) -> dict[str, Json]:
 
 def get(server: Server, url: str) -> Any:
     """Return the JSON at an address, or raise a Fault."""
-    headers = server.headers
-    if server.provider == "anthropic":  # its list is outside the part that imitates OpenAI
-        headers.pop("Authorization", None)
-        headers.update({"x-api-key": server.api_key or "", "anthropic-version": "2023-06-01"})
+    # Anthropic's list is outside the part that imitates OpenAI.
+    asked = replace(server, protocol="messages") if server.provider == "anthropic" else server
     try:
-        response = client_for(server).get(url, headers=headers, timeout=10)
+        response = client_for(server).get(url, headers=headers_for(asked), timeout=10)
         return response.raise_for_status().json()
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None
@@ -97,7 +95,7 @@ def knock(server: Server, no_list: faults.Fault) -> None:
     """Raise unless there is a chat service. One rejects an empty request, and runs no model."""
     try:
         response = client_for(server).post(
-            f"{server.base_url}/chat/completions", json={}, headers=server.headers, timeout=10
+            server.url, json={}, headers=headers_for(server), timeout=10
         )
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None

@@ -28,6 +28,14 @@ _BUDGETED: Switch = _TEMPLATE | {
     level: _TEMPLATE[level] | {"thinking_budget_tokens": tokens}
     for level, tokens in (("full", 768), ("low", 96))
 }
+# Newer Claude models take no budget for their thinking, and show none of it unless asked.
+ADAPTIVE: Switch = {"off": {"thinking": {"type": "disabled"}}} | {
+    level: {
+        "thinking": {"type": "adaptive", "display": "summarized"},
+        "output_config": {"effort": effort},
+    }
+    for level, effort in (("full", "high"), ("low", "low"))
+}
 
 
 @dataclass(frozen=True)
@@ -245,13 +253,37 @@ def find(name: str) -> Provider:
 
 
 @lru_cache
-def rules_for(name: str, model: str, thinking: str | None) -> Provider:
-    """Return the provider's row as it applies to this model and thinking level."""
-    row = PROVIDERS[name]
+def rules_for(name: str, model: str, thinking: str | None, protocol: str = "chat") -> Provider:
+    """Return the provider's row as it applies to this model, thinking level and protocol."""
+    row = PROVIDERS[name] if protocol == "chat" else _speaking(protocol, name)
     for pattern, changes in row.for_models.items():
         if re.search(pattern, model, re.IGNORECASE):
             row = replace(row, **changes)
     thinking = thinking or row.default_thinking
-    if row.kind == "local" and thinking != "off" and (thinking or GRANITE.search(model)):
+    if (
+        protocol == "chat"
+        and row.kind == "local"
+        and thinking != "off"
+        and (thinking or GRANITE.search(model))
+    ):
         row = replace(row, starts_in_thought=True)
     return replace(row, **row.while_thinking) if thinking in ("full", "low") else row
+
+
+def _speaking(protocol: str, name: str) -> Provider:
+    """A server that speaks another vendor's protocol mostly follows that vendor's rules."""
+    row = PROVIDERS[name]
+    if name in ("builtin", "llamacpp", "vllm", "transformers"):  # their own switches still work
+        return row
+    if protocol == "responses":
+        vendor = row if row.for_models and name != "anthropic" else _OPENAI
+        return replace(row, thinking=vendor.thinking, for_models=vendor.for_models)
+    vendor = PROVIDERS["anthropic"]
+    return replace(
+        row,
+        thinking=vendor.thinking,
+        while_thinking=vendor.while_thinking,
+        for_models={r"claude-[a-z]+-(4[-.][6-9]\b|[5-9])": {"thinking": ADAPTIVE}},
+        length_field="max_tokens",
+        takes_sampling=name in ("ollama", "lmstudio"),  # Messages itself no longer has these
+    )

@@ -8,7 +8,8 @@ from functools import cache
 from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.settings import Options, Settings, Thinking
-from agentlab.wire import adapt, dialects, providers
+from agentlab.wire import adapt, dialects, protocols, providers
+from agentlab.wire.protocols import kept
 from agentlab.wire.providers import Json, Provider
 from agentlab.wire.server import Server
 from agentlab.wire.trace import log
@@ -35,7 +36,7 @@ def build(
     stream: bool,
     response_format: Json | None = None,
 ) -> Json:
-    rules = providers.rules_for(server.provider, server.model, config.thinking)
+    rules = providers.rules_for(server.provider, server.model, config.thinking, server.protocol)
     thinking = config.thinking or rules.default_thinking
     body: Json = {"model": server.model, "messages": _history(messages, server, rules)}
     if stream:
@@ -48,8 +49,10 @@ def build(
             say_once(f"{server.model} cannot think, so thinking={thinking} has no effect.")
         elif thinking == "off" and rules.thinking["off"] == rules.thinking.get("low"):
             say_once(f"{server.model} cannot stop thinking, so it is set to low.")
+        elif thinking != "off" and server.protocol == "responses" and "reasoning_effort" in body:
+            body["reasoning_summary"] = "auto"  # or there would be none to read
     if providers.GRANITE.search(server.model):
-        body |= providers.GRANITE_SAMPLING
+        body |= providers.GRANITE_SAMPLING if rules.takes_sampling else {}
         body[rules.length_field] = providers.GRANITE_BUDGETS[thinking or "full"]
     if config.max_tokens:
         body[rules.length_field] = config.max_tokens
@@ -61,15 +64,22 @@ def build(
     body |= _tools(tools or (), config.tool_choice, rules)
     if "tools" in body and (rewrite := dialects.BY_PROVIDER.get(server.provider)):
         body["tools"] = [*map(rewrite, body["tools"])]
-    if lessons := adapt.learned.get((server.base_url, server.model)):
+    if lessons := adapt.learned.get((server.url, server.model)):
         adapt.apply(lessons, body)
     return body
 
 
-def as_json(body: Json) -> str:
-    """Like httpx's `json=`, but half an emoji in a message does not stop it."""
+def as_json(body: Json, server: Server) -> str:
+    """Write the body in the server's protocol. Unlike httpx's `json=`, it takes half an emoji."""
     try:
+        if protocol := protocols.BY_NAME.get(server.protocol):
+            body = protocol.write(body, server)
         return json.dumps(body, separators=(",", ":"), allow_nan=False, check_circular=False)
+    except (LookupError, AttributeError) as error:
+        raise LLMError(
+            f"A message or a tool cannot be put into the {server.protocol} protocol ({error!r}). "
+            "Write each as Chat Completions has it."
+        ) from None
     except (TypeError, ValueError, RecursionError) as error:
         raise LLMError(f"The messages or tools cannot be sent as JSON: {error}.") from None
 
@@ -126,10 +136,10 @@ def _history(messages: Sequence[Json], server: Server, rules: Provider) -> list[
                 f"messages[{index}] is a {type(message).__name__}. "
                 'Each message must be a dict with a "role".'
             )
-        if message.get("role") == "assistant":
+        if message.get("role") == "assistant" and server.protocol == "chat":
             origin = getattr(message, "_origin", None)  # a message that was saved to disk has none
-            if origin != server.base_url:
-                allowed = () if origin else rules.own_fields
+            if origin != server.base_url or kept.FIELD in message:
+                allowed = () if origin or kept.FIELD in message else rules.own_fields
                 message = message if allowed is None else _only(message, allowed)
             if server.provider == "deepseek":
                 message = {"reasoning_content": ""} | message  # it wants the key on every turn

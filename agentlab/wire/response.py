@@ -8,9 +8,11 @@ from functools import cached_property
 import httpx
 
 from agentlab.errors import LLMError
+from agentlab.schema.arguments import without_nan
 from agentlab.settings import Settings
-from agentlab.wire import faults, providers, reply, request, stream, trace
+from agentlab.wire import faults, protocols, providers, reply, request, stream, trace
 from agentlab.wire.live_text import LiveText
+from agentlab.wire.protocols.shared import error_in
 from agentlab.wire.providers import Json
 from agentlab.wire.server import Server
 from agentlab.wire.text import Offered
@@ -18,7 +20,7 @@ from agentlab.wire.text import Offered
 OnText = Callable[[str], object]
 
 MAX_BYTES = 50_000_000
-_EVENTS = re.compile(rb"(\xef\xbb\xbf)?\s{0,100}data:")
+_EVENTS = re.compile(rb"(\xef\xbb\xbf)?\s{0,100}(data|event):")
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -29,15 +31,16 @@ class Reader:
         self, server: Server, config: Settings, body: Json, on_text: OnText | None
     ) -> None:
         self._server, self._choice, self._body = server, config.tool_choice, body
+        self._protocol = protocols.BY_NAME.get(server.protocol)  # None for Chat Completions
         self._received = bytearray()
         self._streamed = False
-        self.done = False  # the stream has said [DONE]
+        self.done = False  # the stream has said that it is over
         self._offered: Offered = {}
         for tool in body.get("tools", ()):
             match tool:  # a malformed schema is the server's to reject
                 case {"function": {"name": str(name)} as function}:
                     self._offered[name] = function.get("parameters")
-        rules = providers.rules_for(server.provider, server.model, config.thinking)
+        rules = providers.rules_for(server.provider, server.model, config.thinking, server.protocol)
         self._in_thought = rules.starts_in_thought
         self._live = on_text and LiveText(on_text, bool(self._offered), self._in_thought)
 
@@ -72,7 +75,11 @@ class Reader:
         try:
             whole = self._assembly.body() if self._streamed else json.loads(text)
             self._raise_any_error(response, whole, text)
-            message = reply.read(whole, self._body["messages"], self._offered, self._in_thought)
+            chat = self._protocol.read(whole) if self._protocol else whole
+            message = reply.read(chat, self._body["messages"], self._offered, self._in_thought)
+            if self._protocol:
+                message.raw = without_nan(whole)
+                self._protocol.keep(message, message.raw, self._body, self._server)
         except _WRONG_SHAPE:
             raise faults.from_response(response, text, self._server) from None
         message._origin = self._server.base_url
@@ -83,6 +90,8 @@ class Reader:
         return message
 
     def _raise_any_error(self, response: httpx.Response, body: Json, text: str) -> None:
+        if self._protocol and (error := error_in(body)):
+            raise faults.from_response(response, json.dumps({"error": error}), self._server)
         choice = (body.get("choices") or [{}])[0]
         for part in (body, choice, body.get("x_groq") or {}):
             if part.get("error"):
@@ -107,8 +116,8 @@ class Reader:
         return stream.Events()
 
     @cached_property
-    def _assembly(self) -> stream.Assembly:
-        return stream.Assembly(self._offered)
+    def _assembly(self) -> stream.Assembly:  # or another protocol's, with the same members
+        return self._protocol.Stream() if self._protocol else stream.Assembly(self._offered)
 
     def _take_events(self, response: httpx.Response, piece: bytes) -> None:
         for event in self._events.feed(piece):
@@ -121,8 +130,9 @@ class Reader:
                 words = self._assembly.add(chunk)
             except _WRONG_SHAPE:
                 raise faults.cut_short(self._server, f"Unreadable event: {event}") from None
+            self.done = self._assembly.has_ended
             if self._live and words:
-                self._live.add(words, bool(reply.words_and_thoughts(self._assembly.message)[1]))
+                self._live.add(words, self._assembly.has_reasoning)
 
     def _end_stream(self, response: httpx.Response) -> None:
         try:
@@ -130,5 +140,5 @@ class Reader:
         except faults.Fault as fault:
             if fault.status or not self._assembly.finish_reason:  # else only the counts were cut
                 raise
-        if not (self.done or self._assembly.finish_reason):
+        if not (self._assembly.finish_reason or (self.done and not self._protocol)):
             raise faults.cut_short(self._server, "The stream ended with no finish reason.")

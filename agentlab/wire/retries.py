@@ -1,18 +1,22 @@
 """Decide whether a failed request is worth sending again, and when."""
 
 import random
+import re
 from dataclasses import dataclass, field
 
 import httpx
 
 from agentlab.errors import LLMError
 from agentlab.wire import adapt, faults, models
+from agentlab.wire.protocols import kept
 from agentlab.wire.providers import Json
 from agentlab.wire.server import Server
 from agentlab.wire.trace import log
 
 MAX_RETRIES = 3
 _MAX_WAIT_SECONDS = 60
+# As when a chat was begun with another account's key.
+_STALE = r"(?i)signature|`(redacted_)?thinking` block|encrypted.content|item.{0,40}\brs_"
 
 
 @dataclass
@@ -27,6 +31,10 @@ class Retries:
         fault = error if isinstance(error, faults.Fault) else faults.from_httpx(error, self.server)
         if text_was_shown:  # a second try would show the same words again
             raise fault from None
+        is_stale = fault.status in (400, 404) and re.search(_STALE, fault.words)
+        if is_stale and kept.give_up(self.body["messages"]):
+            log.warning("The server refused the earlier reasoning, so that is left out.")
+            return 0
         if lesson := adapt.learn(self.server, self.body, fault):
             self.lessons.add(lesson)
             return 0

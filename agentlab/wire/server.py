@@ -19,6 +19,7 @@ from agentlab.wire import providers
 Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 
 _HIDDEN = "[key hidden]"
+_PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 
 # Making a client costs more than a request does, so there is one for each kind of route.
 Route = tuple[bool, bool]  # (on this computer, encrypted)
@@ -37,12 +38,18 @@ class Server:
     extra_headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
     description: str = ""
     typed_model: str | None = field(default=None, compare=False)  # before it was looked up
+    protocol: str = "chat"
 
     @property
     def headers(self) -> httpx.Headers:
-        """The HTTP headers for a request. Printing them does not show the key."""
+        """The HTTP headers for a request by hand. Printing them does not show the key."""
         key = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
         return httpx.Headers(key | self.extra_headers)
+
+    @property
+    def url(self) -> str:
+        """Where a request in this server's protocol goes."""
+        return self.base_url + _PATHS[self.protocol]
 
     @property
     def is_local(self) -> bool:
@@ -58,6 +65,19 @@ class Server:
     def place(self) -> str:
         row = providers.PROVIDERS[self.provider]
         return row.title if row.kind == "own" else f"{row.title} at {self.base_url}"
+
+
+def headers_for(server: Server) -> httpx.Headers:
+    """Return the headers for a request in the server's protocol."""
+    headers = server.headers
+    headers["Content-Type"] = "application/json"
+    if server.protocol == "messages":
+        headers["anthropic-version"] = "2023-06-01"
+        if server.api_key:
+            headers["x-api-key"] = server.api_key
+            if server.provider in ("anthropic", "custom"):  # those that imitate it may want either
+                del headers["Authorization"]
+    return headers
 
 
 def hide_key(text: str, key: str | None) -> str:
@@ -96,10 +116,11 @@ def from_settings(config: settings.Settings) -> Server:
         )
     return Server(
         config.provider,
-        _clean_url(address, row.path),
+        _clean_url(address, row.path, config.protocol),
         config.model or row.default_model or "",
         key,
         {name: value for name, value in headers.items() if value},
+        protocol=config.protocol,
     )
 
 
@@ -159,7 +180,7 @@ def is_loopback(url: str) -> bool:
 
 
 @lru_cache
-def _clean_url(text: str, usual_path: str) -> str:
+def _clean_url(text: str, usual_path: str, protocol: str = "chat") -> str:
     """Accept an address as people paste it. Errors never repeat it, as it may hold a key."""
     try:
         if "://" not in text and not re.match("(?i)https?[:/]", text):
@@ -181,6 +202,11 @@ def _clean_url(text: str, usual_path: str) -> str:
         )
     path = re.sub("/+", "/", url.path).rstrip("/")
     path = path.removesuffix("/chat/completions").removesuffix("/models")
+    path = path.removesuffix(_PATHS[protocol])
+    if protocol == "responses" and not (path or usual_path):
+        path = "/v1"
+    if protocol == "messages" and not (path or usual_path).endswith("/v1"):
+        path += "/v1"  # Anthropic's own client adds this, so documents leave it out
     # Servers print 0.0.0.0 when they start, but Windows cannot connect to it.
     host = re.sub(r"^0\.0\.0\.0(?=:|$)", "127.0.0.1", url.netloc)
     return f"{url.scheme}://{host}{path or usual_path}"

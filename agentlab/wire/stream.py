@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from agentlab.schema.arguments import parse_json
-from agentlab.wire.reply import content_parts
+from agentlab.wire.reply import content_parts, words_and_thoughts
 
 Json = dict[str, Any]
 
@@ -45,6 +45,8 @@ class Events:
 class Assembly:
     """Collects chunks. `body()` is then what the same reply would have been without streaming."""
 
+    has_ended = False  # no chunk says so: [DONE] does
+
     def __init__(self, tool_names: Collection[str] = ()) -> None:
         self.message: Json = {"role": "assistant", "content": None}
         self.finish_reason: str | None = None
@@ -52,6 +54,10 @@ class Assembly:
         self._calls: list[Json] = []
         self._tool_names = tool_names
         self._named_again: Json | None = None  # the call whose name has just come a second time
+
+    @property
+    def has_reasoning(self) -> bool:
+        return bool(words_and_thoughts(self.message)[1])
 
     def add(self, chunk: Json) -> str:
         """Take in one chunk, and return the text that it adds to the content."""

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from typing import Any
 
 import httpx
 
@@ -10,11 +11,13 @@ from agentlab.wire.server import hide_key
 log = logging.getLogger("agentlab")
 
 
-def sent(request: httpx.Request) -> None:
+def sent(request: httpx.Request, chat: dict[str, Any] | None = None) -> None:
+    """`chat` is the body as Chat Completions has it, if it was sent in another form."""
     if log.isEnabledFor(logging.DEBUG):
         body = _readable(request.content, request)
         # The live check reads the request from the record.
-        log.debug("%s %s\n%s", request.method, request.url, body, extra={"request": request})
+        extra = {"request": request, "chat": chat}
+        log.debug("%s %s\n%s", request.method, request.url, body, extra=extra)
 
 
 def received(response: httpx.Response, body: bytes) -> None:
@@ -30,4 +33,4 @@ def _readable(body: bytes, request: httpx.Request) -> str:
     except (ValueError, RecursionError):
         text = text.replace("\n\n", "\n")  # a stream's events, or an error page
     key = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    return hide_key(text, key)
+    return hide_key(text, key or request.headers.get("x-api-key"))

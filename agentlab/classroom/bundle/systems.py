@@ -61,7 +61,7 @@ def _linux(machine: str) -> System:
 SYSTEMS = {
     "windows": System("Windows, with 64-bit (x64) Python", "win32", "AMD64", ("win_amd64",)),
     "macos": _mac("Apple silicon", "arm64"),
-    "macos-intel": _mac("Intel", "x86_64", lacks=("mcp", "dev")),  # cryptography
+    "macos-intel": _mac("Intel", "x86_64", lacks=("mcp", "frameworks", "dev")),  # cryptography
     "linux": _linux("x86_64"),
     "linux-arm": _linux("aarch64"),
 }

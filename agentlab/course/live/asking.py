@@ -136,7 +136,8 @@ class _Listener(logging.Handler):
         if record.levelno >= logging.WARNING:
             self._heard.notices.append(f"Note: {record.getMessage()}")
         elif request := getattr(record, "request", None):
-            for call in _calls_in(json.loads(request.content)["messages"]):
+            body = vars(record)["chat"] or json.loads(request.content)
+            for call in _calls_in(body["messages"]):
                 if call not in self._heard.calls:
                     self._heard.calls.append(call)
 
