@@ -86,6 +86,13 @@ def _merge(file: "EnvFile", in_shell: tuple[str | None, ...], **options: Any) ->
     shell = _tidy(dict(zip(VARIABLES, in_shell, strict=True)))
     call = _tidy(options)
 
+    # Only our own servers speak every protocol, so one that was chosen for another stays with it.
+    chosen = (saved | shell | call).get("provider")
+    for source in (saved, shell):
+        providers = {source.get("provider", chosen), chosen}
+        if len(providers) > 1 and providers.isdisjoint(_OWN_SERVERS):
+            source.pop("protocol", None)
+
     # A key, URL or model name belongs to the server that it was written for.
     # When a later source names another server, they must not follow it there.
     if "provider" in saved and (

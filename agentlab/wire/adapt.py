@@ -15,11 +15,12 @@ _OPTIONAL = {
     "top_p": "top_p",
     "temperature": "temperature",
     "response_format": "response[ _]format|json[ _]schema|structured output"
-    r"|(output_config|text)\.format",
+    r"|(output_config|text)\.format|compiled grammar|schema is too complex",
+    "tool_choice": "forces tool use",
     "stream_options": "stream_options",
     "chat_template_kwargs": "chat_template_kwargs",
     "reasoning_summary": "reasoning[ _.]summar",
-    "reasoning_effort": "reasoning[ _.]effort|support thinking",
+    "reasoning_effort": "reasoning[ _.]effort|support thinking|value: '(none|minimal|low|high)' is",
     "reasoning": "reasoning is mandatory",
     "thinking": r"thinking\.(type|enabled|disabled)|support thinking|adaptive thinking",
     "output_config": r"output_config\.effort|support the effort",
@@ -71,7 +72,12 @@ def _read_refusal(body: Json, words: str, protocol: str) -> tuple[str, str] | No
             _NO_EFFORT_WITH_TOOLS,
             "takes tools with reasoning only by AGENTLAB_PROTOCOL=responses",
         )
-    if protocol == "messages" and re.search(r"use .?thinking\.type\.adaptive", words):
+    has_budget = "budget_tokens" in str(body.get("thinking"))
+    if (
+        protocol == "messages"
+        and has_budget
+        and re.search(r"use .?thinking\.type\.adaptive", words)
+    ):
         return _ADAPTIVE, "wants adaptive thinking"
     if "max_tokens" in body and re.search("use .?max_completion_tokens", words):
         return _NEWER_LENGTH_FIELD, "wants max_completion_tokens, not max_tokens"

@@ -75,7 +75,8 @@ def headers_for(server: Server) -> httpx.Headers:
         headers["anthropic-version"] = "2023-06-01"
         if server.api_key:
             headers["x-api-key"] = server.api_key
-            if server.provider in ("anthropic", "custom"):  # those that imitate it may want either
+            # Of the servers that imitate Anthropic's, some read only the usual header.
+            if server.provider == "anthropic" or "//api.anthropic.com/" in server.base_url:
                 del headers["Authorization"]
     return headers
 

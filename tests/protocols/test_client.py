@@ -196,6 +196,7 @@ def test_each_claude_is_asked_to_think_in_its_own_way(fake, model, kind):
         ("messages", 'Use "thinking.type.adaptive"', "output_config", {"effort": "high"}),
         ("responses", "Be verified to get reasoning summaries", "reasoning", {"effort": "high"}),
         ("responses", "Unsupported parameter: 'reasoning.effort'", "reasoning", None),
+        ("responses", "Unsupported value: 'high' is not supported with m", "reasoning", None),
     ],
 )
 def test_a_refused_way_to_think_is_changed(fake, protocol, words, field, afterwards):
@@ -258,3 +259,53 @@ def test_a_request_by_hand_says_that_it_ignores_the_protocol(
         console.run(lambda question: llm.chat(HELLO)["content"])
     printed = capsys.readouterr().out
     assert printed.count(f"AGENTLAB_PROTOCOL={protocol}") == told and "[scripted]" in printed
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "field"),
+    [
+        (
+            '"thinking.type.disabled" is not supported. Use "thinking.type.adaptive"',
+            {"thinking": "off"},
+            "thinking",
+        ),
+        ("tool_choice forces tool use is not compatible", {"tool_choice": "now"}, "tool_choice"),
+        (
+            "The compiled grammar is too large",
+            {"response_format": {"json_schema": {"schema": {"type": "string"}}}},
+            "output_config",
+        ),
+    ],
+)
+def test_what_a_claude_refuses_is_left_out(fake, words, options, field):
+    fake.says(refusal(400, words), Raw(said("messages")))
+    fake.chat(tools=TOOLS, protocol="messages", **options)
+    assert [field in each for each in fake.requests] == [True, False]
+
+
+def test_a_bare_address_gets_the_key_in_both_headers(fake):
+    fake.says(Raw(said("messages"))).chat(protocol="messages", api_key=KEY)
+    assert (fake.headers["x-api-key"], fake.headers["Authorization"]) == (KEY, f"Bearer {KEY}")
+
+
+def test_a_protocol_follows_a_switch_only_to_a_server_that_speaks_it(tmp_path, monkeypatch):
+    (tmp_path / ".env").write_text("AGENTLAB_PROVIDER=anthropic\nAGENTLAB_PROTOCOL=messages")
+    chosen = [settings.load(provider=name).protocol for name in (None, "practice", "gemini")]
+    assert chosen == ["messages", "messages", "chat"]
+    monkeypatch.setenv("AGENTLAB_PROTOCOL", "responses")
+    assert settings.load(provider="openai").protocol == "responses"
+
+
+def test_a_remark_before_a_typed_answer_is_no_part_of_it(fake):
+    phases = {"commentary": "Let me see.", "final_answer": '{"a": 1}'}
+    output = [said("responses", text)["output"][0] | {"phase": p} for p, text in phases.items()]
+    assert fake.says(Raw({"output": output})).chat(protocol="responses")["content"] == '{"a": 1}'
+
+
+def test_a_streams_first_event_may_hold_the_whole_reply(fake):
+    start = {"type": "message_start", "message": said("messages")}
+    pieces = []
+    fake.says(events(start, {"type": "message_stop"})).chat(
+        protocol="messages", on_text=pieces.append
+    )
+    assert pieces == ["Hi"]

@@ -11,10 +11,11 @@ from agentlab.wire.server import Server
 _MAX_TOKENS = 8192  # a request must give some limit
 _LEAST_BUDGET = 1024  # for thinking
 _THINKING = ("thinking", "redacted_thinking")
+_STREAMED = {"text", "thinking", "signature", "partial_json", "content", "encrypted_content"}
 _FINISH_REASONS = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
-    "pause_turn": "length",
+    "pause_turn": "pause_turn",  # only with the provider's own tools. To go on, send it back.
     "refusal": "content_filter",
 }
 
@@ -147,7 +148,8 @@ def keep(message: Json, body: Json, chat: Json, server: Server) -> None:
     blocks = _blocks(body["content"])
     calls = [(b.get("id"), b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"]
     ours = [(id, name, json.loads(arguments)) for id, name, arguments in shared.calls_of(message)]
-    if calls == ours and body.get("stop_reason") not in _FINISH_REASONS:  # none was mended or cut
+    was_cut = _FINISH_REASONS.get(body.get("stop_reason") or "") in ("length", "content_filter")
+    if calls == ours and not was_cut:  # and so none was mended
         kept.keep(message, blocks, server, _translate(chat, server)[1])
 
 
@@ -166,14 +168,17 @@ class Stream:
         counts = (event.get("message") or event).get("usage") or {}
         self._usage |= {name: count for name, count in counts.items() if count is not None}
         match event["type"]:
+            case "message_start":  # as a rule it is empty, but it may be the whole reply
+                self._blocks |= enumerate(event["message"].get("content") or [])
+                self.finish_reason = event["message"].get("stop_reason")
             case "content_block_start":
                 block = self._blocks[event["index"]] = dict(event["content_block"])
                 self.has_reasoning |= block["type"] in _THINKING
                 return str(block.get("text") or "")
             case "content_block_delta":
                 index, delta = event["index"], event["delta"]
-                for field in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
-                    self._pieces.setdefault((index, field), []).append(delta[field])
+                for field in delta.keys() & _STREAMED:
+                    self._pieces.setdefault((index, field), []).append(delta[field] or "")
                 if "citation" in delta:
                     block = self._blocks[index]
                     block["citations"] = [*(block.get("citations") or []), delta["citation"]]

@@ -72,7 +72,9 @@ def read(body: Json) -> Json:
     for item in body["output"]:
         parts = item.get("content") or []
         if item["type"] == "message":
-            text += "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+            words = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+            is_typed = item.get("phase") == "final_answer" and words.startswith("{")
+            text = words if is_typed else text + words  # earlier remarks would spoil the JSON
         elif item["type"] == "reasoning":
             thoughts += [part.get("text") or "" for part in parts or item.get("summary") or []]
         elif item["type"] == "function_call":
@@ -95,6 +97,8 @@ def read(body: Json) -> Json:
 
 def keep(message: Json, body: Json, chat: Json, server: Server) -> None:
     """Have a reply carry its own items, if the server could take them back."""
+    if body.get("status") == "incomplete":  # its last item may be half written
+        return
     items = list(body["output"])
     while items and items[-1]["type"] == "reasoning":  # refused without what it led to
         items.pop()

@@ -72,7 +72,7 @@ def completion(
 
 def usage(read: Any, written: Any, cached: Any, stored: Any, reasoning: Any) -> Json:
     """Return the counts under the names of Chat Completions. `read` includes the cache's share."""
-    if type(read) is not int or type(written) is not int:
+    if type(read) is not int or type(written) is not int or not read:  # 0: it did not count
         return {}
     of_cache = {"cached_tokens": cached or 0, "cache_write_tokens": stored or 0}
     counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

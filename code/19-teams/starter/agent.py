@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentlab import console, llm, tools
+from agentlab import console, llm, memory, tools
 from agentlab.loop import Run, act
 from agentlab.registry import ToolError
 
@@ -156,7 +156,7 @@ def answer(question: str) -> str:
     is_alone = word.lower().rstrip(":,") == "alone" and rest
     chat = alone_chat if is_alone else team_chat
     text = respond(chat, rest if is_alone else question)
-    console.note(f"The chat holds {len(str(chat.messages)):,} characters.")
+    console.note(f"The chat holds {memory.size(chat.messages):,} characters.")
     if spent:
         console.note(f"Requests: {dict(spent)}")
     return text
