@@ -137,6 +137,8 @@ class _Listener(logging.Handler):
             self._heard.notices.append(f"Note: {record.getMessage()}")
         elif request := getattr(record, "request", None):
             body = vars(record)["chat"] or json.loads(request.content)
+            if "messages" not in body:  # a Responses request, made by hand
+                return
             for call in _calls_in(body["messages"]):
                 if call not in self._heard.calls:
                     self._heard.calls.append(call)
