@@ -54,7 +54,7 @@ class Service:
                 return protocols.answer(self, sent.url.path, request)
             reply = self.respond(request)
             if not request.get("stream"):
-                whole = {"object": "chat.completion", "model": self.model, **_whole(reply)}
+                whole = {"object": "chat.completion", **self._heading(), **_whole(reply)}
                 return json_response(200, whole)
             chunks = iter(chunks_of(reply) if isinstance(reply, dict) else reply)
             first = next(chunks)  # after this, it is too late for a refusal to set the status
@@ -65,12 +65,16 @@ class Service:
         events = (f"data: {data}\n\n".encode() for data in self._events(chain([first], chunks)))
         return httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=events)
 
+    def _heading(self) -> Json:
+        """Strict clients want all three. They never vary, so that a lesson can show them."""
+        return {"id": "chatcmpl-local", "created": 0, "model": self.model}
+
     def _events(self, chunks: Iterator[Json]) -> Iterator[str]:
         finished = False
         try:
             for each in chunks:
                 finished |= any(choice.get("finish_reason") for choice in each.get("choices", []))
-                yield json.dumps({"model": self.model, **each})
+                yield json.dumps(self._heading() | each)
         except Exception as error:
             yield json.dumps(error_for(error))
         if finished:

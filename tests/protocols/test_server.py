@@ -70,6 +70,17 @@ def test_anthropics_client_holds_a_tool_conversation(streamed):
     assert "[scripted]" in last.content[-1].text and "Nadia Fernwick" in last.content[-1].text
 
 
+@pytest.mark.xdist_group("vendors")
+def test_openais_client_takes_a_chat_completion_strictly():
+    import openai
+
+    url = practice.serve().base_url
+    with openai.OpenAI(base_url=url, api_key="none", _strict_response_validation=True) as client:
+        request = {"model": "m", "messages": [QUESTION], "tools": tools.SCHEMAS}
+        assert client.chat.completions.create(**request).choices[0].message.tool_calls
+        assert list(client.chat.completions.create(**request, stream=True))
+
+
 def post(server, path, body, headers=(("anthropic-version", "2023-06-01"),)):
     return httpx.post(f"{server.url}/v1/{path}", json=body, headers=headers, trust_env=False)
 
