@@ -39,6 +39,7 @@ HELPERS = [
 ]
 FUNCTIONS = [schema["function"] for schema in tools.SCHEMAS]
 VERSION = {"anthropic-version": "2023-06-01"}
+FEWEST_TOKENS = 50  # about one call, with a sentence before it
 
 
 class Wire:
@@ -139,14 +140,18 @@ def expect_tools(body: Json, schema_key: str) -> list[Json]:
     return sent
 
 
-def expect_asked(ask: Any, model: ScriptedModel, judge: Callable[..., None]) -> None:
+def expect_asked(
+    agent: ModuleType, model: ScriptedModel, protocol: str, judge: Callable[..., None]
+) -> None:
+    given = agent.FUNCTIONS
+    vars(agent)["FUNCTIONS"] = deepcopy(given)  # its dicts are the package's, and this file's
     said = [("user", "Hello!"), ("assistant", "Hello."), ("user", "Who speaks in S03?")]
     history = [{"role": role, "content": unique(text)} for role, text in said]
     wire, theirs = Wire(model, lambda request: judge(request, history)), deepcopy(history)
     model.play("Nobody.")
     server = llm.connect()
     with client_for(server) as http:
-        returned = ask(http, server, theirs)
+        returned = getattr(agent, f"ask_{protocol}")(http, server, theirs)
     expect(
         wire.replies and isinstance(returned, httpx.Response),
         "Your function returned {returned}.\nReturn what http.post gives. The loop reads it.",
@@ -158,6 +163,12 @@ def expect_asked(ask: Any, model: ScriptedModel, judge: Callable[..., None]) -> 
         "Your function changed the history, and would do so again in every round.\n"
         "Leave that list as it is.",
         id="history-changed",
+    )
+    expect(
+        given == agent.FUNCTIONS,
+        "Your function changed the dicts in FUNCTIONS, which later requests need too.\n"
+        "Make a new dict for each tool.",
+        id="functions-changed",
     )
 
 
@@ -195,7 +206,7 @@ def test_a_responses_request(agent: ModuleType, model: ScriptedModel) -> None:
             )
         expect_field(body, "store", False, "False, or the provider keeps the conversation")
 
-    expect_asked(agent.ask_responses, model, judge)
+    expect_asked(agent, model, "responses", judge)
 
 
 def expect_one_result_each(results: list[Json], key: str, ids: list[str], field: str) -> None:
@@ -340,6 +351,13 @@ def test_a_messages_request(agent: ModuleType, model: ScriptedModel) -> None:
             "Messages has no default. Choose the longest reply that you would pay for.",
             id="max-tokens-missing",
         )
+        expect(
+            body["max_tokens"] >= FEWEST_TOKENS,
+            'A "max_tokens" of {limit} would cut off a real model\'s call or answer.\n'
+            "A token is a piece of a word. Allow some hundreds.",
+            id="max-tokens-too-low",
+            limit=body["max_tokens"],
+        )
         for tool in expect_tools(body, "input_schema"):
             expect(
                 "parameters" not in tool and tool.get("type") != "function",
@@ -348,7 +366,7 @@ def test_a_messages_request(agent: ModuleType, model: ScriptedModel) -> None:
                 id="tool-keys-left-over",
             )
 
-    expect_asked(agent.ask_messages, model, judge)
+    expect_asked(agent, model, "messages", judge)
     Wire(model, lambda request: None)
     model.play("Hello.")
     keyless = replace(llm.connect(), api_key=None)
