@@ -51,6 +51,8 @@ pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 	for extra in $(EXTRAS); do uv pip compile $(PIN) pyproject.toml --extra $$extra \
 		-o requirements/$$extra.txt -c requirements/dev.txt || exit; done
 	uv pip compile $(PIN) --group build -o requirements/build.txt -c requirements/dev.txt
+	uv pip compile $(PIN) --no-deps --generate-hashes site/vendored/wheels.in \
+		-o site/vendored/wheels.txt -c requirements/base.txt
 
 EXTRAS := app chess coder frameworks mcp tracing
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"

@@ -23,7 +23,7 @@ exclude_patterns = [".*", "build", "dist", "**/.*"]  # only so as not to walk th
 
 # The sidebar, below the lessons. A page of site/ that is not named here appears under "More".
 manual_groups = {
-    "Getting started": ["install", "learning-alone", "offline", "doctor"],
+    "Getting started": ["browser", "install", "learning-alone", "offline", "doctor"],
     "Help": ["troubleshooting", "glossary", "limits"],
     "Models": ["choosing-a-model", "builtin-model", "model-card", "local-servers", "templates"],
     "Teaching": [

@@ -15,7 +15,7 @@ from agentlab.errors import AgentlabError
 
 # The order of --help. A command that is not named here is listed at the end, under "more".
 _GROUPS = {
-    "learn": "init start watch check hint diff reset catch-up restore doctor join submit",
+    "learn": "init start watch check hint diff reset catch-up restore doctor join submit load",
     "models and agent": "new model ask chat tools template chess eval mcp app",
     "teach": "room grade bundle",
 }

@@ -4,6 +4,7 @@ import argparse
 import re
 from contextlib import suppress
 
+from agentlab import settings
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
 
@@ -51,11 +52,16 @@ def _run(args: argparse.Namespace) -> int:
     addresses = [] if args.lan is None else _lan_addresses(args.lan)
     shown, others = next(iter(addresses), None), addresses[1:]
     titles = {each.slug: re.sub(r"^\d+\. ", "", each.title) for each in modules.all_modules()}
+    site = settings.workshop_root() / "build" / "site"
     with state.only_server(folder):
         room = state.Room(folder, args.new)
-        with server.RoomServer(room, titles, args.port or room.port, shown) as running:
+        with server.RoomServer(room, titles, args.port or room.port, shown, site) as running:
             print(f"Open on this computer:  {running.link}")
-            print(f"Learners run:           agentlab join {running.address} {room.code}\n")
+            print(f"Learners run:           agentlab join {running.address} {room.code}")
+            if running.start:
+                print(f"Or, with no install:    http://{running.start}\n")
+            else:
+                print("To serve the exercises to browsers too, first run: make site\n")
             if room.last_room:
                 print(f"The last room is kept in {modules.shown(room.last_room)}.")
             if count := len(room.learners()):

@@ -1,7 +1,6 @@
 """`agentlab submit`: put a learner's work in one zip, to hand in."""
 
 import argparse
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -35,8 +34,8 @@ def _run(args: argparse.Namespace) -> int:
             "You have changed no starter yet, so there is nothing to hand in.\n"
             "If you have, save the file in your editor. To see where you are: agentlab"
         )
-    name = _checked(" ".join(args.name) if args.name else _ask_name())
-    path = _destination(args.out, name)
+    name = archive.checked_name(" ".join(args.name) if args.name else _ask_name())
+    path = _destination(args.out, archive.file_for(name))
     archive.write(path, name, started)
 
     # Read back as the instructor will read it, so a file that was left out shows here.
@@ -60,21 +59,8 @@ def _ask_name() -> str:
     raise AgentlabError("The zip needs your name. Add --name and your name.")
 
 
-def _checked(typed: str) -> str:
-    from agentlab.classroom.grading import archive, names
-
-    name = names.tidy(typed)
-    if len(name) > archive.MAX_NAME or console.safe(name) != name or not re.search(r"[^\W_]", name):
-        raise AgentlabError(
-            f"A name needs a letter or a digit, no control codes, and at most {archive.MAX_NAME} "
-            "characters. Type it again."
-        )
-    return name
-
-
-def _destination(out: Path | None, name: str) -> Path:
-    plain = re.sub(r"""[\s_<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", name.lower())[:50].strip("-")
+def _destination(out: Path | None, usual: str) -> Path:
     path = (out or Path()).expanduser().resolve()
     if path.is_dir():
-        return path / f"agentlab-{plain}.zip"
+        return path / usual
     return path if path.suffix.lower() == ".zip" else path.with_name(f"{path.name}.zip")

@@ -15,20 +15,23 @@ def of(module: Module) -> dict[int, Path]:
     return dict(sorted((int(found[1]), path) for found, path in named if found and path.is_file()))
 
 
-def replace(module: Module, content: bytes, keep: bool = True) -> Path | None:
-    """Put `content` in the starter. Return the copy of what was there, if one was kept."""
+def replace(
+    module: Module, content: bytes, keep: bool = True, path: Path | None = None
+) -> Path | None:
+    """Put `content` in the starter, or a `path` beside it. Return the copy of what was there."""
+    path = path or module.starter
     try:
-        backup = _back_up(module) if keep and module.starter.is_file() else None
+        backup = _back_up(module, path) if keep and path.is_file() else None
     except OSError as error:
         raise AgentlabError(
             f"Cannot make a backup in {shown(_folder(module))}: {error.strerror}.\n"
             "Your file is unchanged. Check that the disk has room, and that you may write there."
         ) from None
     try:
-        storage.replace(module.starter, content)
+        storage.replace(path, content)
     except OSError as error:
         raise AgentlabError(
-            f"Cannot write {shown(module.starter)}: {error.strerror}.\n"
+            f"Cannot write {shown(path)}: {error.strerror}.\n"
             "Your file is unchanged. Check that the disk has room, and that you may write there."
         ) from None
     return backup
@@ -42,13 +45,15 @@ def read(path: Path) -> bytes:
         raise AgentlabError(f"Cannot read {shown(path)}: {error.strerror}. Check it.") from None
 
 
-def _back_up(module: Module) -> Path:
-    content, earlier = module.starter.read_bytes(), of(module)
+def _back_up(module: Module, path: Path) -> Path:
+    content, is_starter = path.read_bytes(), path == module.starter
+    folder = _folder(module) if is_starter else _folder(module) / "other"
+    earlier = of(module) if is_starter else {}
     newest = max(earlier, default=0)
     if earlier and earlier[newest].read_bytes() == content:
         earlier[newest].touch()  # `restore` goes by the time to find the module last backed up
         return earlier[newest]
-    names = (_folder(module) / f"agent-{number}.py" for number in count(newest + 1))
+    names = (folder / f"{path.stem}-{number}{path.suffix}" for number in count(newest + 1))
     return next(name for name in names if storage.create(name, content))
 
 

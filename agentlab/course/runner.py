@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentlab.course import processes, scratch
 from agentlab.course.modules import Module, shown
-from agentlab.course.verdict import PENDING, NotYet, Verdict, read_answer
+from agentlab.course.verdict import PENDING, NotYet, Verdict, out_of_time, read_answer
 from agentlab.errors import AgentlabError
 
 __all__ = ["MEMORY_MB", "Verdict", "check"]
@@ -55,12 +55,7 @@ def _latest(results: Path) -> list[Verdict]:
 
 def _cut_short(ending: processes.Ending, timeout: float, memory_mb: int) -> NotYet:
     if ending == "time":
-        return NotYet(
-            "Your code was still running after {seconds} seconds, so it was stopped.\n"
-            "Look for a long sleep, or a wait for something that never comes.",
-            id="out-of-time",
-            seconds=f"{timeout:g}",
-        )
+        return out_of_time(timeout)
     if ending == "memory":
         return NotYet(
             "Your code used more than {megabytes} MB of memory, so it was stopped.\n"

@@ -40,6 +40,15 @@ def expect(condition: object, hint: str, id: str | None = None, **values: object
         raise NotYet(hint, id, **values)
 
 
+def out_of_time(seconds: float) -> NotYet:
+    return NotYet(
+        "Your code was still running after {seconds} seconds, so it was stopped.\n"
+        "Look for a long sleep, or a wait for something that never comes.",
+        id="out-of-time",
+        seconds=f"{seconds:g}",
+    )
+
+
 @dataclass(frozen=True)
 class Verdict:
     todo: int

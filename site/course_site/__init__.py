@@ -3,10 +3,21 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from course_site import blocks, fixes, gaps, landing, navigation, search, sources, steps, teaching
+from course_site import (
+    blocks,
+    fixes,
+    gaps,
+    lab,
+    landing,
+    navigation,
+    search,
+    sources,
+    steps,
+    teaching,
+)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    for part in (navigation, blocks, sources, steps, landing, gaps, teaching, search, fixes):
+    for part in (navigation, blocks, sources, steps, landing, gaps, teaching, search, fixes, lab):
         part.setup(app)
     return {"parallel_read_safe": False}

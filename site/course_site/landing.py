@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from agentlab.errors import AgentlabError
-from course_site import parts, recordings
+from course_site import lab, parts, recordings
 from course_site.blocks import SessionLexer
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,8 @@ def transcript(app: Sphinx) -> str:
 
 
 def facts(app: Sphinx) -> str:
-    return parts.render("facts", course=course_map(Path(app.srcdir), app.config.course_parts))
+    course = course_map(Path(app.srcdir), app.config.course_parts)
+    return parts.render("facts", course=course, in_browser=bool(lab.runtime()))
 
 
 def module_map(app: Sphinx) -> str:

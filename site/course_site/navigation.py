@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.project import Project
 
 from agentlab.course.modules import Module, all_modules
-from course_site import parts
+from course_site import lab, parts
 from course_site.landing import Part
 
 END = "site/what-next"  # it follows the last lesson, whichever that is
@@ -48,6 +48,7 @@ def tabs(module: Module) -> dict[str, str]:
     """Name the pages that belong to a module."""
     pages = {
         "Lesson": f"modules/{module.slug}",
+        "In your browser": lab.page_for(module),
         "Starter": f"code/{module.slug}/starter/agent.py",
         "Solution": f"code/{module.slug}/solution/agent.py",
         "Diff": f"code/{module.slug}/diff",

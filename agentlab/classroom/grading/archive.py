@@ -2,13 +2,14 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from agentlab import keys, storage
+from agentlab import console, keys, storage
 from agentlab.classroom.grading import contents, names, work
 from agentlab.classroom.grading.contents import File, Unreadable
 from agentlab.classroom.grading.work import Exercise, Work
@@ -20,6 +21,21 @@ MANIFEST = "agentlab-submission.json"
 MAX_NAME = 100
 
 _MAX_MANIFEST = 10_000
+
+
+def checked_name(typed: str) -> str:
+    name = names.tidy(typed)
+    if len(name) > MAX_NAME or console.safe(name) != name or not re.search(r"[^\W_]", name):
+        raise AgentlabError(
+            f"A name needs a letter or a digit, no control codes, and at most {MAX_NAME} "
+            "characters. Type it again."
+        )
+    return name
+
+
+def file_for(name: str) -> str:
+    plain = re.sub(r"""[\s_<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", name.lower())[:50].strip("-")
+    return f"agentlab-{plain}.zip"
 
 
 def gather(course: Sequence[Exercise]) -> dict[str, Work]:

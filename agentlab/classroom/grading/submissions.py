@@ -74,6 +74,19 @@ def read(paths: Sequence[Path], course: Sequence[Exercise]) -> Submission:
     return submission
 
 
+def to_carry_on(path: Path, course: Sequence[Exercise]) -> dict[str, dict[str, bytes]]:
+    """Return the files of each module that a learner's own zip has work on. It is all or none."""
+    if not path.exists():
+        raise AgentlabError(f"There is no file {path}. Give the path of your zip.")
+    found = read([path], course)
+    problems = [found.problem, *(each.problem for each in found.work.values())]
+    if problem := next(filter(None, problems), None):
+        raise AgentlabError(f"Nothing was loaded. {problem}")
+    if started := {slug: each.files for slug, each in found.work.items() if each.files}:
+        return started
+    raise AgentlabError("Nothing was loaded: every starter in it is unchanged.")
+
+
 def _entries(folder: Path) -> list[Path]:
     if folder.is_file():
         raise AgentlabError(

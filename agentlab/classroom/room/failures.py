@@ -1,7 +1,9 @@
 """Word a failure for the projector: enough to tell mistakes apart, and nothing private."""
 
 import re
+import textwrap
 
+from agentlab.classroom.room import protocol
 from agentlab.course.verdict import Verdict
 
 _TYPE = "(?:NoneType|bool|bytes|coroutine|dict|float|function|generator|int|list|set|str|tuple)"
@@ -36,3 +38,13 @@ def for_the_class(mistake: Verdict) -> tuple[str | None, str | None]:
         line = f"{str(mistake.summary).removesuffix('.')}: {known[0]}."
         return f"{mistake.id}: {known[0]}", line
     return mistake.id, mistake.summary
+
+
+def for_room(mistake: Verdict) -> protocol.Json:
+    """Return those two as the fields of a result."""
+    id, line = for_the_class(mistake)
+    return {"failure": shortened(line or id or ""), "failure_id": id}
+
+
+def shortened(line: str) -> str:
+    return textwrap.shorten(line, protocol.MAX_FAILURE, placeholder=" ...")

@@ -1,7 +1,6 @@
 """Tell the room of a learner's results, or that they have left, and keep trying for a while."""
 
 import random
-import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from agentlab import settings, storage
-from agentlab.classroom.room import joined, learner, protocol
+from agentlab.classroom.room import failures, joined, learner, protocol
 from agentlab.classroom.room.learner import Seat
 from agentlab.classroom.room.protocol import Refusal, Result
 from agentlab.course import hints
@@ -37,7 +36,7 @@ def results() -> list[Result]:
             sent = {"module": path.stem, "passed": saved["passed"]}
             sent["caught_up"] = saved.get("caught_up")
             if text := saved.get("summary") or _without_summary(saved, path.stem):
-                sent["failure"] = textwrap.shorten(text, protocol.MAX_FAILURE, placeholder=" ...")
+                sent["failure"] = failures.shortened(text)
                 sent["failure_id"] = saved.get("failure_id")
             timed.append((float(saved["time"]), protocol.results([sent])[0]))
     timed.sort(key=lambda pair: pair[0])

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,14 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+_SITE = "/course/"
+# Python asks Windows for these, which often has them wrong. A browser then refuses the file.
+_KINDS = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".wasm": "application/wasm",
+}
 
 
 class RoomServer(socketserver.ThreadingTCPServer):
@@ -44,8 +52,14 @@ class RoomServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name != "nt"
 
     def __init__(
-        self, room: Room, titles: Mapping[str, str], port: int, lan_address: str | None = None
+        self,
+        room: Room,
+        titles: Mapping[str, str],
+        port: int,
+        lan_address: str | None = None,
+        site: Path | None = None,
     ) -> None:
+        """`site` is a built site. If it has exercises in the browser, it is served too."""
         try:
             super().__init__(("0.0.0.0" if lan_address else LOOPBACK, port), _Handler)
         except OSError as error:
@@ -55,6 +69,9 @@ class RoomServer(socketserver.ThreadingTCPServer):
         self.room, self.titles = room, titles
         room.open_on(self.server_address[1])
         self.address = f"{lan_address or LOOPBACK}:{room.port}"
+        has_python = site and (site / "_static" / "lab" / "course.zip").is_file()
+        self.site = site if has_python else None
+        self.start = f"{self.address}/start" if self.site else None
         # The terminal and the address bar may be on the projector, so they never hold the token.
         # They hold a ticket, which this computer's browser can swap for the token, once.
         self._tickets = {secrets.token_urlsafe(12)}
@@ -70,7 +87,7 @@ class RoomServer(socketserver.ThreadingTCPServer):
 
     def view(self) -> Json:
         shown = summary.summarise(self.room.learners(), self.titles, time.time())
-        return {"address": self.address, "code": self.room.code, **shown}
+        return {"address": self.address, "code": self.room.code, "start": self.start, **shown}
 
     def serve_learner(self, action: str, body: Json) -> Json:
         key = body.get("key")
@@ -108,17 +125,34 @@ class RoomServer(socketserver.ThreadingTCPServer):
         self._slots.release()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(SimpleHTTPRequestHandler):
     server: RoomServer
+    extensions_map = _KINDS
     timeout = 5  # a laptop that drops off the wifi must not keep its slot
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        if found := _PAGE.get(self.path.partition("?")[0]):
+        path, site = self.path.partition("?")[0], self.server.site
+        if found := _PAGE.get(path):
             name, kind = found
             self._send(200, kind, (Path(__file__).with_name("page") / name).read_bytes())
+        elif site and path.lower().rstrip("/") == "/start":
+            self.send_response(302)
+            self.send_header("Location", f"{_SITE}modules/{min(self.server.titles)}-browser.html")
+            self.end_headers()
+        elif site and path == f"{_SITE}_static/lab/host.json":  # so the page offers to join
+            self._reply(200, {})
+        elif site and path.startswith(_SITE):
+            self.directory = str(site)
+            super().do_GET()
         else:
             self._reply(404, {"error": "There is no such page. The room is at /."})
+
+    def do_HEAD(self) -> None:
+        self.send_error(501)  # as inherited, it would tell of the files in the working folder
+
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(path.removeprefix(_SITE[:-1]))
 
     def do_POST(self) -> None:
         try:
@@ -168,7 +202,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # the other side left
+        with suppress(ConnectionError, TimeoutError):  # the other side left
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -149,8 +149,9 @@ function drawIfChanged(draw, data) {
 }
 
 function drawView(view) {
-  const { address, code, learners, modules, unchecked, hands, cleared } = view;
-  for (const [id, value] of Object.entries({ address, code, learners })) {
+  const { address, code, start, learners, modules, unchecked, hands, cleared } = view;
+  document.getElementById("browsers").hidden = !start;
+  for (const [id, value] of Object.entries({ address, code, start: start ?? "", learners })) {
     if (byId(id).textContent !== String(value)) byId(id).textContent = value;
   }
   const present = modules.map((each) => working(each) + each.done);
