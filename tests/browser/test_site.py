@@ -21,6 +21,7 @@ import pytest
 
 from agentlab.course import modules, starters
 from scripts import lessons
+from tests.browser.conftest import build
 
 pytestmark = [pytest.mark.live, pytest.mark.browser]
 
@@ -39,24 +40,6 @@ KINDS = [
     "site/troubleshooting.html#see-keyerror",
 ]
 PASTES = tomllib.loads(Path(__file__).with_name("pasted_errors.toml").read_text("utf-8"))["paste"]
-
-
-def build(root, out):
-    command = [sys.executable, str(root / "scripts" / "build_site.py"), "--out", str(out)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    out = tmp_path_factory.mktemp("site") / "USB stick"
-    return out, build(ROOT, out)
-
-
-@pytest.fixture
-def site(built):
-    out, result = built
-    assert (out / "index.html").is_file(), result.stderr
-    return out
 
 
 @pytest.fixture

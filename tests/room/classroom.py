@@ -9,8 +9,9 @@ from agentlab.classroom.room.state import Room
 
 
 @contextmanager
-def serving(folder, port=0, titles=None, new=False):
-    with RoomServer(Room(folder, new), titles or {"02-tools": "Give it tools"}, port) as server:
+def serving(folder, port=0, titles=None, new=False, site=None):
+    titles = titles or {"02-tools": "Give it tools"}
+    with RoomServer(Room(folder, new), titles, port, site=site) as server:
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         try:
             yield server

@@ -150,7 +150,7 @@ function drawIfChanged(draw, data) {
 
 function drawView(view) {
   const { address, code, start, learners, modules, unchecked, hands, cleared } = view;
-  document.getElementById("browsers").hidden = !start;
+  byId("browsers").hidden = !start;
   for (const [id, value] of Object.entries({ address, code, start: start ?? "", learners })) {
     if (byId(id).textContent !== String(value)) byId(id).textContent = value;
   }
