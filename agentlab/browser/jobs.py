@@ -22,11 +22,12 @@ def run(job: Json, terminal: Terminal) -> Json:
     module = modules.find(job["slug"])
     with terminal.attached(), suppress(Paused):
         program.run(job["typed"], module.starter, job["settings"], job["seed"])
+    saved = disk.saved(job["work"])
     if terminal.question:
-        return {"question": terminal.question, "shown": terminal.written}
+        return {"disk": saved, "question": terminal.question, "shown": terminal.written}
     # A traceback, a missing TODO and a tool's bug each end with the place to look at.
     places = re.findall(rf'{module.slug}/starter/(\S+\.py)(?:", line |:)(\d+)', terminal.tail)
-    return {"disk": disk.saved(job["work"]), "place": places[-1] if places else None}
+    return {"disk": saved, "place": places[-1] if places else None}
 
 
 def check(job: Json, terminal: Terminal) -> Json:

@@ -50,6 +50,8 @@ def opener(browser, address, site):
         lab.page.goto(url or f"{address}modules/{slug}-browser.html")
         if python:
             lab.wait()
+        elif not url and lab.page.locator("#editor").count():
+            lab.page.wait_for_selector("#todos li", state="attached")
         return lab
 
     return open_lab
@@ -311,7 +313,7 @@ def test_a_module_that_needs_an_install_says_so_and_loads_no_python(visit, expec
 
 
 def test_python_that_cannot_be_fetched_is_said(visit, site, tmp_path, expect):
-    copy = shutil.copytree(site, tmp_path / "site", ignore=shutil.ignore_patterns("*.zip"))
+    copy = shutil.copytree(site, tmp_path / "site", ignore=shutil.ignore_patterns("*course.zip"))
     with hosting(copy) as address:
         lab = visit(url=f"{address}modules/01-hello-browser.html")
         expect(lab.page.locator("#status")).to_contain_text("did not load")

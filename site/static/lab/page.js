@@ -168,9 +168,10 @@ $("prompt").onsubmit = (event) => {
   send({ line });
 };
 $("stop").onclick = () => {
-  typedLine?.({ stop: true }); // as Ctrl+C would, so that the program can tidy up
-  model.abort();
   python.stop(typedLine ? 700 : 100);
+  typedLine?.({ stop: true }); // as Ctrl+C would, so that the program can tidy up
+  waitForLine(null);
+  model.abort();
 };
 $("check").onclick = check;
 $("hint").onclick = hint;

@@ -73,7 +73,12 @@ async function work(python, job) {
     const outcome = JSON.parse(await python.runPythonAsync('agentlab.browser.do(request, page, "/course.zip")'));
     if (!outcome.question) return outcome;
     // This browser cannot pause Python. Get the answer, and run the program again with it.
-    answers.push([outcome.question, JSON.parse(await page.ask(JSON.stringify(outcome.question), true))]);
+    const answer = JSON.parse(await page.ask(JSON.stringify(outcome.question), true));
+    if (answer.stop) {
+      page.write("\nStopped.\n");
+      return outcome;
+    }
+    answers.push([outcome.question, answer]);
     job.shown = outcome.shown;
   }
 }
