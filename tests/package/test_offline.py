@@ -62,6 +62,7 @@ def test_every_solution_passes_and_a_starter_does_not(computer):
 
 def test_the_site_comes_along(computer):
     assert (computer.course / "build/site/index.html").is_file()
+    assert (computer.course / "build/site/_static/lab/vendor/pyodide.asm.wasm").is_file()
     lesson = computer.course / "build/site/modules/03-loop.html"
     assert "The agent loop" in lesson.read_text(encoding="utf-8")
 

@@ -28,6 +28,8 @@ _PROBE = "import xllamacpp; xllamacpp.get_system_info()"
 
 def problem() -> str | None:
     """Try it in another process, because on an old processor the import itself can crash."""
+    if platform.system() == "Emscripten":
+        return "llama.cpp does not run in a web page. For this, install the course."
     done = subprocess.run(
         [sys.executable, "-P", "-c", _PROBE],  # -P: a learner's json.py must not be imported
         stdin=subprocess.DEVNULL,

@@ -116,7 +116,7 @@ function whyNot(origin, answers, isChosen) {
   }
   const blocked = location.protocol === "https:" && origin.startsWith("http:");
   return (
-    `Cannot reach ${origin}. Check that it is running, and its address under Model.\n` +
+    `Cannot reach ${origin}. Check your network${isChosen ? ", that it is running, and its address under Model" : ""}.\n` +
     (blocked ? "A browser may keep an https page from calling plain http. " : "") +
     "If the browser asks about your local network, allow it."
   );
