@@ -74,7 +74,7 @@ def visit(browser: Browser, address: str) -> dict[str, float]:
         page.click("#run")
         time.sleep(2)
         stopped = "document.getElementById('stop').disabled"
-        stop = timed(lambda: (page.click("#stop"), page.wait_for_function(stopped)))
+        stop = timed(lambda: page.click("#stop")) + timed(lambda: page.wait_for_function(stopped))
         figures["Stop ends endless printing, s"] = stop
     for module in CORE:
         in_terminal = timed(partial(runner.check, module, module.solution))

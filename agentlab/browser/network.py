@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 from unittest.mock import patch
 
 import httpx
@@ -31,7 +32,7 @@ def through(terminal: Terminal | None) -> Iterator[None]:
     def nothing(*args: object, **options: object) -> None:
         """There is no pool of connections to open or to close."""
 
-    idle = dict.fromkeys(["__init__", "__exit__", "close"], nothing)
+    idle: dict[str, Any] = dict.fromkeys(["__init__", "__exit__", "close"], nothing)
     with (
         patch.multiple(httpx.HTTPTransport, handle_request=send, __enter__=lambda t: t, **idle),
         patch.multiple(Loopback, __init__=listen, close=nothing),
