@@ -54,5 +54,5 @@ pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 	uv pip compile $(PIN) --no-deps --generate-hashes site/vendored/wheels.in \
 		-o site/vendored/wheels.txt -c requirements/base.txt
 
-EXTRAS := app chess coder frameworks mcp tracing
+EXTRAS := app chess coder conference frameworks mcp tracing
 PIN := --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
