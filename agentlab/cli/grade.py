@@ -54,7 +54,7 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab.course import modules
 
     course = [Exercise(module) for module in modules.require_all()]
-    wanted = _slugs(args.modules) if args.modules else None
+    wanted = modules.choose(args.modules) if args.modules else None
     asked = [(args.csv, exports.as_csv), (args.junit, exports.as_junit)]
     outputs = [(_writable(path), render) for path, render in asked if path]
     if len({path for path, _ in outputs}) < len(outputs):
@@ -83,17 +83,6 @@ def _run(args: argparse.Namespace) -> int:
     for path, _ in outputs:
         print(f"Saved {console.safe(modules.shown(path))}")
     return int(complete < len(rows))
-
-
-def _slugs(words: list[str]) -> set[str]:
-    from agentlab.course import modules
-
-    slugs = set()
-    for word in " ".join(words).replace(",", " ").split() or [""]:
-        ends = word.split("-") if re.fullmatch(r"\d+-\d+", word) else [word, word]
-        first, last = sorted(modules.find(each).slug for each in ends)
-        slugs |= {each.slug for each in modules.all_modules() if first <= each.slug <= last}
-    return slugs
 
 
 def _writable(given: Path) -> Path:

@@ -81,6 +81,16 @@ def find(name: str, root: Path | None = None) -> Module:
     raise AgentlabError(f"There is no exercise {name!r}. Choose from: {slugs}.")
 
 
+def choose(words: list[str], root: Path | None = None) -> set[str]:
+    """Return the slugs of the modules that a list such as `1-3,6 tools` names."""
+    slugs = set()
+    for word in " ".join(words).replace(",", " ").split() or [""]:
+        ends = word.split("-") if re.fullmatch(r"\d+-\d+", word) else [word, word]
+        first, last = sorted(find(each, root).slug for each in ends)
+        slugs |= {each.slug for each in all_modules(root) if first <= each.slug <= last}
+    return slugs
+
+
 def shown(path: Path) -> str:
     """Return a path as the user would type it from where they are."""
     here = Path.cwd()
