@@ -28,7 +28,7 @@ def error(raised: BaseException, todo: int, in_their_code: bool) -> NotYet:
         return NotYet(hint, id="not-utf-8")
     if isinstance(raised, SyntaxError) and not str(raised.filename).startswith("<"):  # not eval's
         hint = "Python cannot read your file: {reason}.\nLook at this line and the one above."
-        return NotYet(hint, id="syntax-error", reason=raised.msg)
+        return NotYet(hint, id="syntax-error", reason=raised.msg.rstrip("?"))
     if isinstance(raised, SystemExit):
         return NotYet(f"Your code exits the program instead of returning.\n{MAIN_GUARD}", "exits")
     if isinstance(raised, NotImplementedError) and (found := re.fullmatch(r"TODO (\d+)", words)):

@@ -173,6 +173,24 @@ def test_input_and_approval_ask_the_person_and_no_write_is_repeated(either):
         assert expected in printed
 
 
+def test_check_ends_a_waiting_program_and_an_edit_says_that_it_is_old(either, expect):
+    either.write("input()")
+    either.run()
+    either.write(SOLVED)
+    expect(either.page.locator("#notice-edited")).to_be_visible()
+    either.page.click("#check")
+    expect(either.page.locator("#output")).to_contain_text("All passed", timeout=60_000)
+    expect(either.page.locator("#notice-edited")).to_have_count(0)
+
+
+def test_a_command_for_another_module_is_about_that_module(visit):
+    saved = json.dumps(RECORD | {"files": {"agent.py": "print('my own 02')"}})
+    lab = visit(before=f"localStorage.setItem('agentlab:work:02-tools', {json.dumps(saved)})")
+    assert "my own 02" in lab.run("python code/02-tools/starter/agent.py")
+    assert "TODO" not in lab.run("agentlab check 02")
+    assert "TODO 1" in lab.run("agentlab check 1")
+
+
 @pytest.fixture
 def model():
     """A server on another origin. It plays the practice model, and can refuse a page or a key."""
@@ -252,6 +270,11 @@ def test_two_tabs_do_not_overwrite_each_other_silently(visit, expect):
     first.write("# two")
     expect(first.page.locator("#notice-tabs")).to_be_visible()
     assert first.saved(HELLO.slug)["backups"][0]["files"] == {"agent.py": "# unseen"}
+    backup = {"time": 0, "files": {"agent.py": "# kept by a Reset there"}}
+    theirs = json.dumps(first.saved(HELLO.slug) | {"files": None, "backups": [backup]})
+    first.page.evaluate("(text) => localStorage.setItem('agentlab:work:01-hello', text)", theirs)
+    first.write("# three")
+    assert backup in first.saved(HELLO.slug)["backups"]
 
 
 RECORD = {"version": 1, "files": {"agent.py": "# old"}, "passed": [], "hints": {}, "backups": []}
@@ -289,7 +312,11 @@ def test_a_class_on_plain_http_shows_on_the_room_page(visit, site, tmp_path, exp
         lab.fill_in("room", code="BBBB-BBBB", learner="Ada")
         expect(lab.page.locator("#room .problem")).not_to_be_empty()
         lab.page.keyboard.press("Escape")
+        second = visit(url=lab.page.url, python=False, context=lab.page.context)
+        expect(second.page.locator("#open-room")).to_be_visible()
         lab.fill_in("room", code=room.room.code.lower(), learner="Ada")
+        expect(second.page.locator("#open-room")).to_contain_text("Ada")
+        second.page.close()
         lab.write(SOLVED.replace('["choices"]', '["secret"]'))
         with lab.page.expect_response(lambda r: "failure" in (r.request.post_data or "")) as sent:
             lab.press("check")

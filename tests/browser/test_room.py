@@ -239,7 +239,7 @@ def test_it_says_when_the_server_is_lost_and_comes_back_by_itself(page, expect, 
     lost = page.get_by_text("Lost the room's server")
     with serving(tmp_path / "room", titles=TITLES) as first:
         page.goto(first.link)
-        expect(page.get_by_text("Run the command above")).to_be_visible()
+        expect(page.get_by_text("Join as shown above")).to_be_visible()
         hands_up(first, "Priya")
         expect(page.get_by_text("Priya")).to_be_visible()
         expect(lost).to_be_hidden()

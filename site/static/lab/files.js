@@ -15,7 +15,11 @@ let hooks;
 
 export const current = () => store.read(slug).files ?? { "agent.py": facts.starter };
 
-/** `check` runs on Ctrl+Enter. `replaced` gets the slugs whose files are no longer the same. */
+/** Return the files of each module that they have changed, by its slug. */
+export const started = () =>
+  Object.fromEntries(facts.modules.map((each) => [each.slug, store.read(each.slug).files]).filter(([, files]) => files));
+
+/** `check` runs on Ctrl+Enter, and `edited` on each edit. `replaced` gets the slugs that have other files now. */
 export function start(given) {
   hooks = given;
   show();
@@ -44,6 +48,7 @@ export function pointAt(name, line) {
 function save(name, text) {
   const { files, starter } = store.read(slug);
   store.update(slug, { files: { ...current(), [name]: text }, starter: files ? starter : markOf(slug) });
+  hooks.edited();
 }
 
 function replace(files) {
@@ -81,9 +86,8 @@ $("open-files").onclick = () => {
 };
 
 $("open-download").onclick = dialog("download", async ({ learner }) => {
-  const started = facts.modules.map((each) => [each.slug, store.read(each.slug).files]).filter(([, files]) => files);
-  if (holdsKey(JSON.stringify(started))) throw new Error("Your key is in your code, so no zip was made. Take it out.");
-  const { file, zip, notes } = await python.run({ do: "pack", name: learner, work: Object.fromEntries(started) });
+  if (holdsKey(JSON.stringify(started()))) throw new Error("Your key is in your code, so no zip was made. Take it out.");
+  const { file, zip, notes } = await python.run({ do: "pack", name: learner, work: started() });
   const href = URL.createObjectURL(new Blob([toBytes(zip)], { type: "application/zip" }));
   element("a", { href, download: file }).click();
   notice("zip", notes.filter((note) => note.startsWith("Left out")).join(" "));

@@ -6,7 +6,7 @@ import * as output from "./output.js";
 import * as python from "./python.js";
 import * as room from "./room.js";
 import * as store from "./store.js";
-import { $, button, element, facts } from "./ui.js";
+import { $, button, element, facts, notice } from "./ui.js";
 
 const [BOLD, FAINT, BAD, GOOD, OPEN] = [1, 2, 31, 32, 33]; // as a terminal numbers them
 const STAGES = ["nudge", "approach", "code"];
@@ -17,12 +17,18 @@ const { slug } = facts;
 let disk = {}; // what earlier runs saved
 let isBusy = false;
 let typedLine = null; // while a program waits, this takes the answer
+let onceFree = null; // what was pressed while it waited
 
 /** Do one thing with Python, and show what goes wrong. */
 async function attempt(status, work) {
-  if (isBusy) return output.line("\nSomething is still running. Press Stop first.", FAINT);
-  setBusy(true, status);
+  if (typedLine) {
+    onceFree = () => attempt(status, work);
+    return stop();
+  }
   view("code");
+  if (isBusy) return output.line("\nSomething is still running. Press Stop first.", FAINT);
+  onceFree = null;
+  setBusy(true, status);
   output.clear();
   editor.pointAt();
   try {
@@ -32,6 +38,15 @@ async function attempt(status, work) {
   }
   waitForLine(null);
   setBusy(false, "Ready");
+  notice("edited");
+  onceFree?.();
+}
+
+function stop() {
+  python.stop(typedLine ? 700 : 100);
+  typedLine?.({ stop: true }); // as Ctrl+C would, so that the program can tidy up
+  waitForLine(null);
+  model.abort();
 }
 
 function setBusy(busy, status) {
@@ -60,11 +75,11 @@ function ask(question) {
 }
 
 function run(typed) {
-  if (/^(\$ )?agentlab check\b/.test(typed)) return check();
-  if (/^(\$ )?agentlab hint\b/.test(typed)) return hint();
+  const [, verb, number] = typed.match(/^(?:\$ )?agentlab (check|hint)\b *(\d*)/) ?? [];
+  if (verb && (!number || Number(number) === parseInt(slug))) return verb === "check" ? check() : hint();
   return attempt("Running…", async () => {
     if (typed) output.line(`> ${typed}`, BOLD);
-    const job = { do: "run", slug, typed, disk, work: { [slug]: files.current() }, settings: model.settings(), seed: Date.now() };
+    const job = { do: "run", slug, typed, disk, work: files.started(), settings: model.settings(), seed: Date.now() };
     const outcome = await python.run(job, { print: output.print, ask });
     disk = outcome.disk;
     if (outcome.place) offerLine(outcome.place[0], Number(outcome.place[1]));
@@ -167,12 +182,7 @@ $("prompt").onsubmit = (event) => {
   waitForLine(null);
   send({ line });
 };
-$("stop").onclick = () => {
-  python.stop(typedLine ? 700 : 100);
-  typedLine?.({ stop: true }); // as Ctrl+C would, so that the program can tidy up
-  waitForLine(null);
-  model.abort();
-};
+$("stop").onclick = stop;
 $("check").onclick = check;
 $("hint").onclick = hint;
 for (const each of $("views").children) each.onclick = () => view(each.dataset.view);
@@ -188,11 +198,21 @@ for (const block of document.querySelectorAll("#lesson :is(.highlight-console, .
   if (buttons.length) block.after(element("p", { className: "commands" }, ...buttons));
 }
 
-files.start({ check, replaced: recount });
+// Leaving this page would end the program, and forget the key and what runs have saved.
+for (const link of document.querySelectorAll("#lesson :is(p, td) a")) {
+  if (!link.pathname.endsWith("-browser.html")) link.target = "_blank";
+}
+
+files.start({
+  check,
+  replaced: recount,
+  edited: () => typedLine && notice("edited", "The program that is waiting still has your old code.", { "Stop it": stop }),
+});
 store.watch((filesChanged) => {
   if (filesChanged) files.show();
   showProgress();
 });
 showProgress();
 waitForLine(null);
+for (const id of ["run", "check", "hint"]) $(id).disabled = false;
 setBusy(false, "Ready");

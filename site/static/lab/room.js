@@ -80,5 +80,6 @@ fetch(new URL("host.json", import.meta.url))
     $("open-room").hidden = false;
     sit(JSON.parse(localStorage.getItem(SEAT)));
     report();
+    addEventListener("storage", ({ key, newValue }) => key === SEAT && sit(JSON.parse(newValue))); // from another tab
   })
   .catch(() => {}); // with no storage, they join afresh

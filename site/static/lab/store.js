@@ -51,6 +51,9 @@ export function update(slug, changes) {
     mine.record = record;
     return refuse(slug, "A newer version of this site saved your work, so this one saves nothing. Reload the page.");
   }
+  for (const backup of theirs?.backups ?? []) {
+    if (!record.backups.some((each) => same(each.files, backup.files))) record.backups = [backup, ...record.backups];
+  }
   if (theirs?.files && !same(theirs.files, record.files)) {
     record.backups = withBackup(record.backups, theirs.files);
     notice("tabs", "Another tab had changed this module too. Its version is now a backup, under Reset.");
@@ -100,16 +103,9 @@ export function watch(changed) {
     const [mine, record] = [read(facts.slug), parse(text)];
     if (key !== keyOf(facts.slug) || text === null || unsaved.has(facts.slug) || record.isNewer) return;
     known.set(facts.slug, { text, record });
-    if (!same(mine.files, record.files)) {
-      notice("tabs", "This module was changed in another tab, and you now see that version.", {
-        OK() {},
-        "Bring mine back"() {
-          replace(facts.slug, mine.files, mine.starter);
-          changed(true);
-        },
-      });
-    }
-    changed(!same(mine.files, record.files));
+    const differs = !same(mine.files, record.files);
+    if (differs) notice("tabs", "This module was changed in another tab, and you now see that version.");
+    changed(differs);
   });
   addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 }

@@ -31,12 +31,15 @@ export function dialog(id, submit) {
   box.querySelector(".close").onclick = () => box.close();
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    [form.ariaBusy, problem.textContent] = [true, ""];
     try {
       await submit(Object.fromEntries(new FormData(form)));
       box.close();
     } catch (error) {
       problem.textContent = error.message;
     }
+    form.ariaBusy = false;
   };
   return () => {
     problem.textContent = "";
