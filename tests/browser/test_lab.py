@@ -232,6 +232,7 @@ def test_a_real_models_key_goes_only_to_it(either, model):
         f"httpx.post('{elsewhere}/v1', headers=llm.connect().headers)"
     )
     assert KEY not in either.run() + model.keys[4]
+    either.write(f"KEY = {KEY!r}")
     model.quotes_key = True
     printed = either.run("agentlab ask --wire Hello")
     assert "Bad:" in printed and KEY not in printed

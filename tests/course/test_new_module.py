@@ -149,6 +149,7 @@ def course(tmp_path_factory):
 def python(course):
     def run(*words, exits=0):
         environment = os.environ | {"AGENTLAB_PROVIDER": "practice", "PYTHONUTF8": "1"}
+        environment["PATH"] = ""  # with no npm, the site fetches nothing
         command = [sys.executable, *words]
         result = subprocess.run(command, cwd=course, env=environment, capture_output=True)
         printed = (result.stdout + result.stderr).decode()

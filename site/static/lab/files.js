@@ -1,6 +1,6 @@
 // The learner's files: which is in the editor, Reset and its backups, Download and Load.
 import * as editor from "./editor.js";
-import { holdsKey } from "./model.js";
+import { withoutKey } from "./model.js";
 import * as python from "./python.js";
 import * as store from "./store.js";
 import { $, button, dialog, element, facts, notice, toBytes } from "./ui.js";
@@ -47,7 +47,7 @@ export function pointAt(name, line) {
 
 function save(name, text) {
   const { files, starter } = store.read(slug);
-  store.update(slug, { files: { ...current(), [name]: text }, starter: files ? starter : markOf(slug) });
+  store.update(slug, { files: { ...current(), [name]: withoutKey(text) }, starter: files ? starter : markOf(slug) });
   hooks.edited();
 }
 

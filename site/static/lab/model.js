@@ -61,7 +61,7 @@ export function settings() {
 }
 
 const isSecret = () => key.length >= 8; // "x" and "ollama" are also words
-export const holdsKey = (text) => isSecret() && text.includes(key);
+export const withoutKey = (text) => (isSecret() ? text.replaceAll(key, STAND_IN) : text);
 export const abort = () => aborter?.abort();
 
 /** Send a request of Python's, and return the start of its response, or with `whole` all of it. */
@@ -100,7 +100,7 @@ export async function more() {
     let text = held + decoder.decode(value, { stream: !done });
     if (!isSecret()) return { text, done };
     // A server may quote the key, even across two pieces. So a line waits for its end.
-    text = text.replaceAll(key, STAND_IN);
+    text = withoutKey(text);
     const end = done ? text.length : text.lastIndexOf("\n") + 1;
     held = text.slice(end);
     return { text: text.slice(0, end), done };
