@@ -249,6 +249,8 @@ def _new_run(start: str | Sequence[Message], form: typed.Form | None) -> Iterato
 def _toolbox(tools: Tools) -> Toolbox:
     if isinstance(tools, ModuleType):  # so that `act(question, tools)` works with agentlab.tools
         tools = tools.TOOLBOX
+    elif callable(tools):  # one tool needs no list
+        tools = [tools]
     return tools if isinstance(tools, Toolbox) else Toolbox(tools or ())
 
 

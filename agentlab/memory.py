@@ -25,7 +25,10 @@ _JOINERS = "\u200c\u200d"
 def size(messages: Sequence[Message]) -> int:
     """Count characters of JSON. Tokens would be more exact, but each model has its own."""
     # What a provider wants back is a second copy, mostly encrypted, and no measure of tokens.
-    plain = ({k: v for k, v in each.items() if k != kept.FIELD} for each in messages)
+    plain = (
+        {k: v for k, v in each.items() if k != kept.FIELD} if isinstance(each, dict) else each
+        for each in messages
+    )
     return sum(len(json.dumps(message, ensure_ascii=False)) for message in plain)
 
 

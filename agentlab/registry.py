@@ -30,7 +30,7 @@ class Toolbox:
     ) -> None:
         self._tools: dict[str, Tool[..., Any]] = {}
         self._limit = max_result_chars  # a longer result is cut, or it could fill the context
-        for function in [functions] if callable(functions) else functions:  # one needs no list
+        for function in functions:
             if not callable(function):
                 raise AgentlabError(
                     f"A tool is a function, not a {type(function).__name__}. "

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agentlab import settings
 from agentlab.console import screen, todos
 from agentlab.errors import AgentlabError
 
@@ -87,6 +86,8 @@ def _ask(answer: Callable[[str], Any], question: str) -> bool:
 
 
 def _mention_protocol(path: Path) -> None:
+    from agentlab import settings
+
     with suppress(AgentlabError, OSError):  # a fault in .env is reported a moment later
         protocol = settings.load().protocol
         if protocol != "chat" and b"/chat/completions" in path.read_bytes():

@@ -86,8 +86,8 @@ $("open-files").onclick = () => {
 };
 
 $("open-download").onclick = dialog("download", async ({ learner }) => {
-  if (holdsKey(JSON.stringify(started()))) throw new Error("Your key is in your code, so no zip was made. Take it out.");
-  const { file, zip, notes } = await python.run({ do: "pack", name: learner, work: started() });
+  const work = JSON.parse(withoutKey(JSON.stringify(started()))); // it may have been pasted earlier
+  const { file, zip, notes } = await python.run({ do: "pack", name: learner, work });
   const href = URL.createObjectURL(new Blob([toBytes(zip)], { type: "application/zip" }));
   element("a", { href, download: file }).click();
   notice("zip", notes.filter((note) => note.startsWith("Left out")).join(" "));
