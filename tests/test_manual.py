@@ -282,3 +282,12 @@ def test_each_module_has_its_teaching_notes(lesson):
     assert f"# {lesson.name[:2]}. " in notes
     for part in (lesson.name, "```console", "| They may think |", "**Ask:**", "**Answer:**"):
         assert part in notes
+
+
+def test_the_term_has_each_module_once_and_after_what_it_builds_on():
+    weeks = rows_with("Week", SITE / "teaching.md")
+    order = [number for row in weeks for number in re.findall(r"\d\d", row["Modules"])]
+    needs = {row["Module"][1:3]: row["After"] for row in rows_with("After", SITE / "teaching.md")}
+    assert sorted(order) == ["00", *needs]
+    for number, after in needs.items():
+        assert set(re.findall(r"\d\d", after)) <= set(order[: order.index(number)]), number

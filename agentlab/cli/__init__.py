@@ -17,7 +17,7 @@ from agentlab.errors import AgentlabError
 _GROUPS = {
     "learn": "init start watch check hint diff reset catch-up restore doctor join submit load",
     "models and agent": "new model ask chat tools template chess eval mcp app",
-    "teach": "room grade bundle",
+    "teach": "room grade bundle scaffold",
 }
 
 
