@@ -41,8 +41,10 @@ class Checkpoint(pytest.File):
         file, solution = (self.config.getoption(name, None) for name in ("file", "solution"))
         if file and solution:
             raise self.CollectError("Give --solution or --file, not both.")
+        if solution and module.is_homework:
+            raise self.CollectError("This is a homework copy, so it has no solution to check.")
         self.agent: Path = file or (module.solution if solution else module.starter)
-        for number in starters.answers(module):
+        for number in starters.numbers(module):
             yield Todo.from_parent(self, name=f"todo_{number}", checkpoint=self, number=number)
 
     @cached_property

@@ -28,7 +28,7 @@ manual_groups = {
     "Models": ["choosing-a-model", "builtin-model", "model-card", "local-servers", "templates"],
     "Teaching": [
         *("teaching", "before-class", "teaching-notes", "assistants"),
-        *("room", "shared-model", "grading"),
+        *("room", "shared-model", "homework", "grading"),
     ],
     "Reference": [
         *("commands", "library", "tools", "memory", "github", "processor"),

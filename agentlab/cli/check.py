@@ -34,6 +34,9 @@ def _run(args: argparse.Namespace) -> int:
 
     if args.file and (args.all or args.live):
         raise AgentlabError("--file checks one file by itself. Leave out --all and --live.")
+    if args.solution or args.live:  # the live check, too, runs the solutions
+        for module in [modules.find(args.module)] if args.module else modules.require_all():
+            module.require_solution()
     if args.live:
         from agentlab.course import live
 

@@ -26,6 +26,7 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab.course.modules import shown
 
     module = _learner.choose(args.module)
+    module.require_solution()
     _learner.require_starter(module)
     yours, ours = _lines(module.starter), _lines(module.solution)
     if yours == ours:

@@ -53,18 +53,23 @@ def _run(args: argparse.Namespace) -> int:
 def _show(module: "Module", todo: int, stage: str | None, again: str) -> None:
     from agentlab.course import nudges, progress
 
+    if stage == "code":
+        module.require_solution()
     texts = nudges.for_todo(module, todo)
     with progress.editing() as saved:
         given = saved.modules.setdefault(module.slug, progress.Record()).hints
         seen = given.get(str(todo), 0)
-        index = _STAGES.index(stage) if stage else min(seen, len(_STAGES) - 1)
+        index = _STAGES.index(stage) if stage else min(seen, len(texts) - 1)
         given[str(todo)] = index + 1
 
-    heading = f"TODO {todo}, hint {index + 1} of {len(_STAGES)}: the {_STAGES[index]}"
+    heading = f"TODO {todo}, hint {index + 1} of {len(texts)}: the {_STAGES[index]}"
     print(console.paint(heading, "strong"))
     if _STAGES[index] == "code":
         print(textwrap.indent(console.safe(texts[index]), "  "))
         print("Type it in, indented like the TODO's comment, and say what each line is for.")
+    elif index + 1 == len(texts):
+        console.paragraph(texts[index])
+        print('This is homework, so that is the last hint. See also "Stuck?" in the lesson.')
     else:
         console.paragraph(texts[index])
         following = _STAGES[index + 1]

@@ -60,6 +60,7 @@ def _catch_up(args: argparse.Namespace) -> int:
     from agentlab.course import starters
 
     module = _learner.choose(args.module)
+    module.require_solution()
     if args.todo is None:
         answers = starters.answers(module)
         return _finish(module, "the solution", starters.write(module, answers), len(answers))

@@ -16,8 +16,9 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    solution = settings.workshop_root() / "code" / "03-loop" / "solution" / "agent.py"
-    if not solution.is_file():
+    root = settings.workshop_root()
+    solution = root / "code" / "03-loop" / "solution" / "agent.py"
+    if not (solution.is_file() or settings.is_workshop(root)):
         raise AgentlabError("The course is not in this folder. Go to your copy of it first.")
     config = settings.load()
     if config.provider == "builtin" and not config.base_url:
@@ -27,7 +28,8 @@ def _run(args: argparse.Namespace) -> int:
 
     print("\nThis is the agent that you will have built by the end of module 03.\n")
     console.say("you", _QUESTION)
-    if failed := dialogue.converse(pyfile.require(solution).answer, _QUESTION):
+    answer = pyfile.require(solution).answer if solution.is_file() else _answer
+    if failed := dialogue.converse(answer, _QUESTION):
         return failed
 
     from agentlab.doctor.install import activation
@@ -38,3 +40,15 @@ def _run(args: argparse.Namespace) -> int:
     else:
         print("\nNext, open modules/00-setup.md at step 3. It leads on to module 01.")
     return 0
+
+
+def _answer(question: str) -> str:
+    """Stand in for module 03's solution, in a copy of the course that lacks it."""
+    from functools import partial
+
+    from agentlab import llm, prompts, tools
+    from agentlab.course import helpers
+
+    messages = [helpers.message("system", prompts.WITH_TOOLS), helpers.message("user", question)]
+    ask = partial(llm.chat, tools=tools.SCHEMAS)
+    return helpers.loop(messages, ask, helpers.run_call, max_rounds=5)

@@ -1,5 +1,6 @@
 """Find the TODOs in a learner's file by their comments, even if Python cannot read the file."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ def first_unwritten(path: Path, source: str) -> Unwritten | None:
         if (found := _RAISE.match(text))
     ]
     if unwritten:  # a starter that runs as it is, such as module 07's, is left to do so
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, LookupError):
             unwritten += _without_a_raise(source, path.parent.parent)
     return min(unwritten, default=None)
 
@@ -52,14 +53,20 @@ def first_unwritten(path: Path, source: str) -> Unwritten | None:
 def _without_a_raise(source: str, module: Path) -> Iterator[Unwritten]:
     listing = module / "stubs.toml"
     stubs = tomllib.loads(listing.read_text(encoding="utf-8-sig")) if listing.is_file() else {}
-    solution = (module / "solution" / "agent.py").read_text(encoding="utf-8-sig")
+    handout = module / "handout.json"  # a homework copy has the starter here, and no solution
+    if is_homework := handout.is_file():
+        given = json.loads(handout.read_bytes())["starter"]
+    else:
+        given = (module / "solution" / "agent.py").read_text(encoding="utf-8-sig")
     for number, line in comments(source).items():
         above, _, below = source.partition(f"# TODO {number}:")
-        given_above, _, solved = solution.partition(f"# TODO {number}:")
-        theirs, ours = (_code(f"#{text}".partition("# TODO ")[0]) for text in (below, solved))
+        given_above, _, given_below = given.partition(f"# TODO {number}:")
+        theirs, ours = (_code(f"#{text}".partition("# TODO ")[0]) for text in (below, given_below))
         stub = _code(str(stubs.get(str(number), "")))
-        # As far as the next TODO, it is the solution with the stand-in in place of its start.
-        is_as_given = any(theirs == stub + ours[end:] for end in range(1, len(ours) + 1))
+        if is_homework:
+            is_as_given = theirs == ours and not any(map(_RAISE.match, ours[:1]))
+        else:  # to the next TODO, it is the solution with the stand-in in place of its start
+            is_as_given = any(theirs == stub + ours[end:] for end in range(1, len(ours) + 1))
         if is_as_given and (stub or above == given_above):  # an answer may be above an empty gap
             yield Unwritten(number, line, raises=False)
 

@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType
 
+from agentlab.course import starters
 from agentlab.course.modules import Module, all_modules
 from agentlab.course.verdict import NotYet
 
@@ -107,9 +108,9 @@ class Lookout:
 
 
 def import_ahead(module: Module) -> None:
-    """Import what the module's solution does. Under watch, that would take twice as long."""
+    """Import what the module's starter does. Under watch, that would take twice as long."""
     with suppress(Exception):  # the learner's own import will fail too, and be explained
-        for node in ast.parse(module.solution.read_bytes()).body:
+        for node in ast.parse(starters.generate(module)).body:
             for each in ast.walk(node) if isinstance(node, ast.Try) else [node]:
                 if isinstance(each, ast.Import | ast.ImportFrom):
                     exec(ast.unparse(each), {})

@@ -18,6 +18,7 @@ _SINGLE = (
 )
 _PATTERNS = (
     *("benchmarks/**/*", "code/conftest.py", "code/[0-9][0-9]-*/**/*", "data/**/*"),
+    "code/left-out/*/practice.py",
     *("modules/**/*", "requirements/*", "scripts/**/*", "site/**/*", "solutions/*"),
     *("tests/**/*", "training/**/*"),
 )

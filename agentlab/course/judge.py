@@ -75,7 +75,7 @@ class _Sheet:
     ) -> None:
         self.source, self._report = source, report
         comments = todos.comments(source)
-        self.verdicts = [Verdict(n, "", comments.get(n), PENDING) for n in starters.answers(module)]
+        self.verdicts = [Verdict(n, "", comments.get(n), PENDING) for n in starters.numbers(module)]
 
     def pending(self) -> list[int]:
         return [each.todo for each in self.verdicts if each.id == PENDING]

@@ -7,6 +7,10 @@ from pathlib import Path
 from agentlab import settings
 from agentlab.errors import AgentlabError
 
+HANDOUT = (
+    "handout.json"  # in a homework copy: the fresh starter, which no solution is there to give
+)
+
 
 @dataclass(frozen=True)
 class Module:
@@ -51,6 +55,17 @@ class Module:
     @property
     def teaching_notes(self) -> Path:
         return self.folder / "teaching.md"
+
+    @property
+    def is_homework(self) -> bool:
+        return (self.folder / HANDOUT).is_file()
+
+    def require_solution(self) -> None:
+        if self.is_homework:
+            raise AgentlabError(
+                f"This is a homework copy, so it has no solution to {self.slug}.\n"
+                f"For help with a TODO: agentlab hint {self.number}"
+            )
 
 
 def all_modules(root: Path | None = None) -> list[Module]:

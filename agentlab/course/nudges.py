@@ -7,8 +7,8 @@ from agentlab.course.modules import Module, shown
 from agentlab.errors import AgentlabError
 
 
-def for_todo(module: Module, todo: int) -> tuple[str, str, str]:
-    """Return the nudge, the approach and the code."""
+def for_todo(module: Module, todo: int) -> tuple[str, ...]:
+    """Return the nudge, the approach and, unless this is homework, the code."""
     starters.require_todo(module, todo)
     path = module.folder / "hints.toml"
     try:
@@ -21,8 +21,9 @@ def for_todo(module: Module, todo: int) -> tuple[str, str, str]:
     except (KeyError, TypeError, AttributeError):
         cause = f"[{todo}] needs a nudge and an approach, both as text"
     else:
-        return nudge, approach, starters.answers(module)[todo]
+        code = [] if module.is_homework else [starters.answers(module)[todo]]
+        return nudge, approach, *code
     raise AgentlabError(
         f"Cannot use {shown(path)}: {cause}.\n"
-        f"Fix or restore it. The answers are also in {shown(module.lesson)}."
+        f"Fix or restore it. There is more help in {shown(module.lesson)}."
     )

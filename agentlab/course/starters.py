@@ -5,12 +5,14 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab import pyfile
-from agentlab.course import backups
-from agentlab.course.modules import Module
+from agentlab import pyfile, storage
+from agentlab.console import todos
+from agentlab.course import backups, rewording
+from agentlab.course.modules import HANDOUT, Module
 from agentlab.errors import AgentlabError
 
 TODO = re.compile(r"( *)# TODO (\d+):")
@@ -36,8 +38,16 @@ def answers(module: Module) -> dict[int, str]:
     }
 
 
+def numbers(module: Module) -> list[int]:
+    """Return the numbers of the module's TODOs, in order."""
+    return sorted(todos.comments(generate(module)) if module.is_homework else answers(module))
+
+
 def generate(module: Module, filled: Container[int] = ()) -> str:
     """Return the text of the starter, with the TODOs in `filled` already answered."""
+    if module.is_homework and not filled:
+        handout = storage.read(module.folder / HANDOUT, check=lambda data: data["starter"].strip())
+        return str(handout["starter"])
     lines, gaps = _read(module)
     stubs = _stubs(module, [gap.number for gap in gaps])
     for gap in reversed(gaps):
@@ -48,9 +58,18 @@ def generate(module: Module, filled: Container[int] = ()) -> str:
     return "\n".join(lines)
 
 
+def untouched(module: Module) -> list[str]:
+    """Return the starter as a learner may have got it: from this course, or as homework."""
+    texts = [generate(module)]
+    with suppress(OSError, AgentlabError):  # then no homework was made from it as it is
+        listing = (module.folder / rewording.FILE).read_bytes()
+        texts.append(rewording.apply(listing, module.slug, "starter", texts[0]))
+    return texts
+
+
 def require_todo(module: Module, number: int) -> None:
-    if number not in (numbers := answers(module)):
-        raise AgentlabError(f"{module.slug} has no TODO {number}. Choose from 1 to {len(numbers)}.")
+    if number not in (known := numbers(module)):
+        raise AgentlabError(f"{module.slug} has no TODO {number}. Choose from 1 to {len(known)}.")
 
 
 def is_pristine(module: Module) -> bool:
@@ -60,12 +79,13 @@ def is_pristine(module: Module) -> bool:
 
 def is_solution(module: Module) -> bool:
     """Say whether the starter on disk is a copy of the solution."""
-    return _on_disk(module) == generate(module, answers(module))
+    return not module.is_homework and _on_disk(module) == generate(module, answers(module))
 
 
 def holds_work(module: Module) -> bool:
     """Say whether the starter on disk has anything in it that `write` could not make again."""
-    ours = [generate(module, range(done + 1)) for done in range(len(answers(module)) + 1)]
+    answered = [] if module.is_homework else answers(module)
+    ours = [generate(module), *(generate(module, range(done + 1)) for done in answered)]
     return module.starter.is_file() and _on_disk(module) not in ("", *ours)
 
 
@@ -85,6 +105,7 @@ def _on_disk(module: Module) -> str | None:
 
 
 def _read(module: Module) -> tuple[list[str], list[_Gap]]:
+    module.require_solution()
     try:
         source = module.solution.read_text(encoding="utf-8-sig")
         return source.split("\n"), _gaps(source)

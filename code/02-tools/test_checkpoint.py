@@ -117,7 +117,7 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
     )
 
 
-@todo(2, helpers=["agentlab.loop"])
+@todo(2, helpers=["agentlab.loop", "agentlab.course.helpers"])
 def test_results_go_back(agent: ModuleType, model: ScriptedModel) -> None:
     ids = random.sample([session.id for session in conference.load().sessions], 3)
     one = [call("get_session", session_id=ids[0])]

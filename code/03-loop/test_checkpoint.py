@@ -22,7 +22,8 @@ from agentlab.course.checkpoint import (
 
 Calls = list[dict[str, Any]]
 
-HELPERS = ["agentlab.loop"]
+LOOPS = ("loop", "aloop", "last_answer", "alast_answer")
+HELPERS = ["agentlab.loop", *(f"agentlab.course.helpers.{name}" for name in LOOPS)]
 
 
 @todo(1, helpers=HELPERS)

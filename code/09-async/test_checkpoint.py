@@ -35,7 +35,8 @@ from agentlab.registry import Toolbox
 
 Json = dict[str, Any]
 
-HELPERS = ["agentlab.loop"]  # the processor runs it too, which is what TODO 4 asks for
+# The processor runs agentlab.loop too, which is what TODO 4 asks for.
+HELPERS = ["agentlab.loop", "agentlab.course.helpers.loop", "agentlab.course.helpers.aloop"]
 
 
 @todo(1, helpers=HELPERS)

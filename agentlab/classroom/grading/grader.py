@@ -75,6 +75,8 @@ class Row:
 def require_solutions_pass(course: Sequence[Exercise], limits: Limits) -> None:
     """Stop now if this computer or these limits would fail even a right answer."""
     for module in (each.module for each in course):
+        if module.is_homework:
+            raise AgentlabError("This is a homework copy. Grade from a copy of the full course.")
         try:
             verdicts = runner.check(
                 module, module.solution, limits.seconds, memory_mb=limits.memory_mb

@@ -29,11 +29,15 @@ class Exercise:
 
     @cached_property
     def todos(self) -> list[int]:
-        return list(starters.answers(self.module))
+        return starters.numbers(self.module)
 
     @cached_property
     def starter(self) -> str:
         return _plain(starters.generate(self.module).encode())
+
+    @cached_property
+    def untouched(self) -> list[str]:
+        return [_plain(text.encode()) for text in starters.untouched(self.module)]
 
     @cached_property
     def solution(self) -> str:
@@ -103,7 +107,8 @@ def _choose(exercise: Exercise, candidates: list[File], files: Sequence[File]) -
         if file.size > MAX_FILE:
             raise Unreadable(f"{file.path} is over the limit of {MAX_FILE // MB} MB for a file.")
         versions.setdefault(_plain(file.read(MAX_FILE)), file)
-    versions.pop(exercise.starter, None)
+    for text in exercise.untouched:
+        versions.pop(text, None)
     if not versions:
         return Work()
     best = [each for each in versions.values() if is_starter(each)] or list(versions.values())
@@ -115,7 +120,7 @@ def _choose(exercise: Exercise, candidates: list[File], files: Sequence[File]) -
         work.notes.append(f"Graded {chosen.path}.")
     if others := [each for each in versions.values() if each is not chosen]:
         work.notes.append(f"Graded {chosen.path}, and not {_named(others)}.")
-    if versions.get(exercise.solution) is chosen:
+    if not exercise.module.is_homework and versions.get(exercise.solution) is chosen:
         work.notes.append("Identical to the solution.")
     return work
 

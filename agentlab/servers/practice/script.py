@@ -143,8 +143,10 @@ def _load(workshop: Path) -> list[Script]:
     roots = [settings.course_source()]
     if settings.is_workshop(workshop):  # or else it is just the current folder
         roots.append(workshop)
-    pattern = "code/[0-9][0-9]-*/practice.py"
-    files = {path.parent.name: path for root in roots for path in root.glob(pattern)}
+    # A copy with only some of the modules keeps the others' scripts in code/left-out.
+    folders = [root / name for root in roots for name in ("code/left-out", "code")]
+    pattern = "[0-9][0-9]-*/practice.py"
+    files = {path.parent.name: path for each in folders for path in each.glob(pattern)}
     others = len(_registered)
     try:
         for _, path in sorted(files.items()):
