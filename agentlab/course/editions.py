@@ -28,7 +28,7 @@ _FOR_DEVELOPERS = re.compile(
 )
 _ANSWERS = re.compile(
     r"solutions/.*|scripts/notebooks\.py|site/(teaching|writing-)[^/]*"
-    r"|code/[^/]+/(solution/.*|(answers|homework)\.toml|teaching\.md|live\.py|variant.*)",
+    r"|code/[^/]+/(solution/.*|(answers|homework|variants)\.toml|teaching\.md|live\.py)",
     re.IGNORECASE,
 )
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(([^)\s]+)\)")
@@ -103,7 +103,9 @@ def quotes(files: Files, course: Iterable[modules.Module]) -> Iterator[str]:
         for todo, answer in starters.answers(module).items():
             telling = set(pairwise(_long_lines(answer))) - given
             for name in (name for name, pairs in pages.items() if pairs & telling):
-                yield f"{name} quotes the answer to TODO {todo} of {module.slug}."
+                holder = _OF_A_MODULE.fullmatch(name)
+                if not holder or holder[1] >= module.slug:  # an earlier one may lead up to it
+                    yield f"{name} quotes the answer to TODO {todo} of {module.slug}."
 
 
 def _long_lines(text: str) -> list[str]:

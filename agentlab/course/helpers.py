@@ -4,7 +4,10 @@ In the public course those starters spell it out, which would give away the earl
 """
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from typing import Any
+
+import httpx
 
 from agentlab import console, llm, tools
 
@@ -12,6 +15,15 @@ Json = dict[str, Any]
 
 OUT_OF_ROUNDS = "I ran out of rounds."
 _NO_MORE_TOOLS = "No more tools. Asking for an answer from the results so far."
+
+
+def post_streaming(body: Json) -> AbstractContextManager[httpx.Response]:
+    """Send a chat request to the model's server, and give the response while it is arriving."""
+    to = llm.connect()
+    address = to.base_url + "/chat/completions"
+    return httpx.stream(
+        "POST", address, json=body, headers=to.headers, timeout=300, trust_env=not to.is_local
+    )
 
 
 def message(role: str, content: str) -> Json:

@@ -21,7 +21,7 @@ from agentlab.course.checkpoint import (
 )
 
 DEFAULT_TIMEOUT = 5
-HELPERS = ["agentlab.llm.chat", "agentlab.llm.achat"]
+HELPERS = ["agentlab.llm.chat", "agentlab.llm.achat", "agentlab.course.helpers"]
 
 
 @todo(1, helpers=HELPERS)

@@ -271,7 +271,7 @@ def test_a_copy_runs_on_its_own_package(run, tmp_path):
 
 
 def test_files_saved_on_windows_give_the_same_homework(full, homework):
-    edited = [name for name in full if re.search(r"^modules/.*md$|(homework|hints)\.toml", name)]
+    edited = [name for name in full if re.search(r"^modules/.*md$|(homework|hints)\.toml$", name)]
     saved = {name: b"\xef\xbb\xbf" + full[name].replace(b"\n", b"\r\n") for name in edited}
     assert editions.homework(full | saved) == homework
 
