@@ -25,6 +25,7 @@ from agentlab.course import borrowed, endless, explain, scratch, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.modules import Module
 from agentlab.course.scripted import ScriptedModel
+from agentlab.course.variants import foreign
 from agentlab.course.verdict import NOT_CHECKED, NOT_WRITTEN, PENDING, NotYet, Verdict, read_answer
 from agentlab.errors import AgentlabError
 from agentlab.servers.chat import Request, Service
@@ -73,7 +74,7 @@ class _Sheet:
     def __init__(
         self, module: Module, source: str, report: Callable[[list[Verdict]], object]
     ) -> None:
-        self.source, self._report = source, report
+        self.source, self._module, self._report = source, module, report
         comments = todos.comments(source)
         self.verdicts = [Verdict(n, "", comments.get(n), PENDING) for n in starters.numbers(module)]
 
@@ -81,7 +82,7 @@ class _Sheet:
         return [each.todo for each in self.verdicts if each.id == PENDING]
 
     def mark(self, todo: int, why: NotYet | None, line: int | None = None) -> None:
-        blank = self.verdicts[todo - 1]
+        blank, why = self.verdicts[todo - 1], foreign.review(self._module, self.source, todo, why)
         self.verdicts[todo - 1] = blank.failing(why, line) if why else Verdict(todo, None)
         self._report(self.verdicts)
 

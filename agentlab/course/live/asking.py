@@ -10,7 +10,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -23,6 +23,7 @@ from agentlab import console, github, llm, pyfile, storage
 from agentlab.catalog import agenda
 from agentlab.console import screen
 from agentlab.course.modules import Module, shown
+from agentlab.course.variants import foreign
 from agentlab.errors import AgentlabError, OutputError
 from agentlab.loop import Call
 from agentlab.wire import faults
@@ -86,6 +87,8 @@ class Conversation:
                 heard.fault = crash(error, self.module.solution)
         if heard.fault:  # a solution may quote the server itself, and a server may quote the key
             heard.fault = hide_key(heard.fault, _key())
+        public = foreign.public_names(self.module)  # the judges know only these
+        heard.calls = [replace(c, name=public.get(c.name, c.name)) for c in heard.calls]
         self.calls += heard.calls
         return heard
 

@@ -1,0 +1,1 @@
+"""Give each learner the same exercises with names, rules and limits of their own."""
