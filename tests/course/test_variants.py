@@ -1,19 +1,24 @@
-"""Seeded variants. AGENTLAB_TEST_VARIANTS=N tries N learners in place of one."""
+"""Seeded variants. AGENTLAB_TEST_VARIANTS=N tries each module for N learners, not one."""
 
 import json
 import os
 import re
 import unicodedata
+import zipfile
+from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentlab.course import files, modules, starters
+from agentlab.cli import main
+from agentlab.course import files, modules, rewording, starters
 from agentlab.course.judge import judge
 from agentlab.course.modules import Module
 from agentlab.course.variants import foreign, recipe, rewrite, seeds
 from agentlab.errors import AgentlabError
+from agentlab.servers.builtin import control, models
 from scripts import lessons
 from tests import transcripts
 
@@ -60,6 +65,7 @@ def pasted(module, todo, other):
 @each_module
 @pytest.mark.parametrize("number", range(LEARNERS))
 def test_only_a_learners_own_answers_pass(slug, number, root_of, tmp_path):
+    number += CORE.index(slug)  # so that even a short run meets several learners
     own, public = Module(root_of(f"s{number}"), slug), Module(ROOT, slug)
     neighbour = Module(root_of(f"s{number + 1}"), slug)
     assert [each.hint for each in judge(own, own.solution) if each.hint] == []
@@ -171,4 +177,48 @@ def test_a_damaged_recipe_gives_a_variant_or_a_message(course, start, length, pu
     try:
         rewrite.vary(only | {RECIPE: text[:start] + put.encode() + text[start + length :]}, "s0")
     except AgentlabError as error:
-        assert RECIPE in str(error)  # noqa: PT017 (some damage is harmless)
+        assert RECIPE in str(error)
+
+
+@pytest.fixture
+def roster(tmp_path):
+    path = tmp_path / "class.csv"
+    path.write_text("id,name\ns0,Inês Sá\ns1,../李 明\n", encoding="utf-8")
+    return path
+
+
+def test_init_writes_homework_for_each_learner(roster, root_of, tmp_path):
+    out = tmp_path / "out"
+    flags = ["--modules", "1-7", "--homework", "--variants", "--roster", str(roster)]
+    assert main(["init", str(out), *flags]) == 0
+    tag = seeds.tag_of("s0")
+    zips = {f"Inês-Sá-s0-{tag}.zip", f"李-明-s1-{seeds.tag_of('s1')}.zip"}
+    assert {each.name for each in out.iterdir()} == {*zips, "tuned.gguf"}
+    with zipfile.ZipFile(out / f"Inês-Sá-s0-{tag}.zip") as archive:
+        assert not [n for n in archive.namelist() if re.search(r"/solution/|variants\.toml", n)]
+        archive.extractall(tmp_path)
+    for module in modules.all_modules(tmp_path / f"agentlab-{tag}"):
+        full = Module(root_of("s0"), module.slug)
+        answered = starters.generate(full, starters.numbers(full))
+        with suppress(FileNotFoundError):  # the same answers, in the homework's starter
+            listing = (full.folder / rewording.FILE).read_bytes()
+            answered = rewording.apply(listing, full.slug, "starter", answered)
+        module.starter.write_text(answered, encoding="utf-8")
+        assert [each.hint for each in judge(module, module.starter) if each.hint] == []
+    public = Module(ROOT, module.slug).solution
+    assert {each.id for each in judge(module, public)} == {foreign.OTHER_VARIANT}
+
+
+@pytest.mark.parametrize(
+    "flags", ["--variants", "--roster {}", "--variants --roster {} --modules 8"]
+)
+def test_init_refuses_variants_that_it_cannot_make(flags, roster, tmp_path):
+    words = [each.format(roster) for each in flags.split()]
+    assert main(["init", str(tmp_path / "out"), *words]) != 0
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_built_in_model_names_the_file_that_a_zip_leaves_out():
+    model = replace(models.MODELS[models.DEFAULT], adapter="absent.gguf")
+    with pytest.raises(AgentlabError, match=r"absent\.gguf"):
+        control.start(model)

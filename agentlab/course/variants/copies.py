@@ -11,20 +11,24 @@ from agentlab.course.variants import recipe, rewrite, seeds
 
 # The same for everyone, and many times the size of all the rest. So it is handed out once.
 SHARED = "agentlab/servers/builtin/tuned.gguf"
+_ABOUT_THE_SHARED = (
+    f"\nFor the built-in model, first save your instructor's `tuned.gguf` as `{SHARED}`.\n"
+)
 
 
-def zip_for(course: dict[str, bytes], id: str, name: str) -> tuple[str, bytes]:
-    """Return a zip's name and content. The same files give the same zip, whatever the date."""
+def to_hand_out(course: dict[str, bytes], id: str, name: str) -> dict[str, bytes]:
+    """Return one zip, by its name. The same files give the same zip, whatever the date."""
     label = id if name == id else f"{name[:40]} {id[:40]}"
     plain = re.sub(r"""[\s\x00-\x1f<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", label)
     plain = plain.encode()[:180].decode(errors="ignore").strip("-")  # a file's name has a limit
     tag, content = seeds.tag_of(id), io.BytesIO()
+    course = course | {"README.md": course["README.md"] + _ABOUT_THE_SHARED.encode()}
     with zipfile.ZipFile(content, "w") as archive:
         for path in sorted(course.keys() - {SHARED}):
             entry = zipfile.ZipInfo(f"agentlab-{tag}/{path}")
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, course[path], zipfile.ZIP_DEFLATED)
-    return f"{plain or 'learner'}-{tag}.zip", content.getvalue()
+    return {f"{plain or 'learner'}-{tag}.zip": content.getvalue()}
 
 
 def has_variants(module: Module) -> bool:

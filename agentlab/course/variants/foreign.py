@@ -6,6 +6,7 @@ from typing import Any
 
 from agentlab import storage
 from agentlab.console import todos
+from agentlab.course import starters
 from agentlab.course.modules import Module
 from agentlab.course.variants import seeds
 from agentlab.course.variants.recipe import Recipe
@@ -38,7 +39,7 @@ def review(module: Module, source: str, todo: int, why: NotYet | None) -> NotYet
     saved = _saved(module)
     if not saved or (why and why.id in UNREADABLE):
         return why
-    code = [re.sub(r"(^|\s)#.*", "", line) for line in source.split("\n")]
+    code = _without_comments(source)
     if saved["tag"] not in "\n".join(code).lower():
         return NotYet(
             "This file was not written for your variant of the exercise.\n"
@@ -49,7 +50,12 @@ def review(module: Module, source: str, todo: int, why: NotYet | None) -> NotYet
         )
     if why is None or why.id == NOT_CHECKED:
         return why
-    theirs = "\n".join(text for n, text in enumerate(code, 1) if todos.holding(source, n) == todo)
+    given = _without_comments(starters.generate(module))
+    theirs = "\n".join(
+        text
+        for line, text in enumerate(code, start=1)
+        if text not in given and todos.holding(source, line) == todo
+    )
     for own, name in saved["names"].items():
         stems = "|".join(map(re.escape, name["stems"]))
         others = rf"{whole_word(name['was'])}|\b(?:{stems})_(?i:{seeds.TAG})\b"
@@ -63,6 +69,10 @@ def review(module: Module, source: str, todo: int, why: NotYet | None) -> NotYet
                 own=own,
             )
     return why
+
+
+def _without_comments(source: str) -> list[str]:
+    return [re.sub(r"(^|\s)#.*", "", line).strip() for line in source.split("\n")]
 
 
 def _saved(module: Module) -> dict[str, Any]:

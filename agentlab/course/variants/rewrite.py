@@ -27,20 +27,18 @@ _NOTICE = (
 )
 
 
-def vary(files: dict[str, bytes], id: str) -> dict[str, bytes]:
-    """Return the files of `files.fresh()` as the learner with this id gets them."""
-    recipes = [
+def recipes(files: dict[str, bytes]) -> list[Recipe]:
+    return [
         recipe.read(found[1], content)
         for name, content in files.items()
         if (found := re.fullmatch(f"code/([^/]+)/{recipe.FILE}", name))
     ]
-    if not recipes:
-        raise AgentlabError(
-            f"No module here has a {recipe.FILE}, so there are no variants.\n"
-            "Run this in your own, whole copy of the course, not in a learner's."
-        )
+
+
+def vary(files: dict[str, bytes], id: str) -> dict[str, bytes]:
+    """Return the files of `files.fresh()` as the learner with this id gets them."""
     varied = dict(files)
-    for each in recipes:
+    for each in recipes(files):
         varied |= _module(each, files, each.choices(id))
         for name in (recipe.FILE, "answers.toml"):  # both quote the public solution
             varied.pop(f"code/{each.slug}/{name}", None)

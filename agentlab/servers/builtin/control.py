@@ -23,6 +23,11 @@ LOAD_SECONDS: float = 300
 def start(model: Model) -> state.Server:
     """Return a server that has `model` loaded, starting one if need be."""
     home, file = models.home(), model.path
+    if model.adapter_path and not model.adapter_path.is_file():  # a variant's zip leaves it out
+        raise LLMError(
+            f"{model.label} needs {model.adapter} from your instructor, or from the course. "
+            f"Save it in {model.adapter_path.parent}. {USE_PRACTICE}"
+        )
     with state.locked(home) as record:
         server = record.running()
         if server and (server.file, server.label) != (str(file), model.label):
