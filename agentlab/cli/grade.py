@@ -5,10 +5,17 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentlab import console
 from agentlab.cli import Commands
 from agentlab.errors import AgentlabError
+
+if TYPE_CHECKING:
+    from agentlab.classroom.grading.grader import Limits
+    from agentlab.classroom.grading.work import Exercise
+
+_FILES, _FOLDERS = ("csv", "junit", "gradebook"), ("feedback", "similarity")
 
 
 def add_to(commands: Commands) -> None:
@@ -21,9 +28,22 @@ def add_to(commands: Commands) -> None:
         epilog="Exits with 0 if all was graded, whatever the marks, and with 1 if some was not.",
     )
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="holds a folder or a zip for each learner")
+    add(
+        "folder",
+        type=Path,
+        nargs="?",
+        metavar="DIR",
+        help="holds a folder or a zip for each learner; or an LMS's zip of them all",
+    )
+    add("--roster", type=Path, metavar="FILE", help="the class: a CSV, or an LMS's export")
     add("--csv", type=Path, metavar="FILE", help="save the grades for a spreadsheet")
     add("--junit", type=Path, metavar="FILE", help="save them as JUnit XML")
+    add("--gradebook", type=Path, metavar="FILE", help="save them for Canvas or Moodle to import")
+    add("--assignment", metavar="TITLE", help="its title in Canvas, for --gradebook")
+    add("--feedback", type=Path, metavar="DIR", help="save a page for each learner")
+    add("--similarity", type=Path, metavar="DIR", help="save the code for JPlag or Dolos")
+    add("--gradescope", type=Path, metavar="ZIP", help="grade nobody, and build an autograder")
+    add("--points", nargs="+", metavar="LIST=N", help="such as 1=10 2-3=20 (default: 1 a TODO)")
     add(
         "--modules",
         nargs="+",
@@ -46,59 +66,84 @@ def _up_to(most: int) -> Callable[[str], int]:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    from agentlab import keys, storage
-    from agentlab.classroom.grading import exports, grader, submissions, table
+    from agentlab.classroom.grading import grader, points
     from agentlab.classroom.grading.work import Exercise
     from agentlab.course import modules
 
-    course = [Exercise(module) for module in modules.require_all()]
-    wanted = modules.choose(args.modules) if args.modules else None
-    asked = [(args.csv, exports.as_csv), (args.junit, exports.as_junit)]
-    outputs = [(_writable(path), render) for path, render in asked if path]
-    if len({path for path, _ in outputs}) < len(outputs):
-        raise AgentlabError("--csv and --junit name the same file. Give each its own.")
+    wanted = modules.choose(args.modules) if args.modules else set()
+    worth = points.read(args.points, wanted) if args.points else {}
+    course = [Exercise(module, worth.get(module.slug)) for module in modules.require_all()]
+    chosen = [each for each in course if each.module.slug in (wanted or worth)]
+    if not chosen and (args.gradebook or args.gradescope):
+        raise AgentlabError("A grade needs a fixed total. Add --modules or --points.")
     given = {"seconds": args.timeout, "memory_mb": args.memory, "at_once": args.jobs}
     limits = grader.Limits(**{name: value for name, value in given.items() if value})
+    if args.gradescope:
+        return _build_autograder(args, chosen, limits)
+    if not args.folder:
+        raise AgentlabError("Name the folder or the zip that holds the class's work.")
+    return _grade(args, course, chosen, limits)
 
-    found, skipped = submissions.collect(args.folder.expanduser(), course)
+
+def _grade(
+    args: argparse.Namespace, course: "list[Exercise]", chosen: "list[Exercise]", limits: "Limits"
+) -> int:
+    from tqdm import tqdm
+
+    from agentlab.classroom.grading import gradebook, grader, roster, submissions
+    from agentlab.classroom.grading.attendance import Attendance
+    from agentlab.classroom.grading.report import Report
+
+    listed = roster.read(args.roster.expanduser()) if args.roster else None
+    column = gradebook.column_for(listed, args.assignment) if args.gradebook else None
+    places = _places(args)
+
+    found, skipped = submissions.collect(args.folder.expanduser(), course, listed)
     started = {slug for s in found for slug, work in s.work.items() if work.files or work.problem}
-    graded = [each for each in course if each.module.slug in (wanted or started)] or course[:1]
+    graded = chosen or [each for each in course if each.module.slug in started] or course[:1]
     grader.require_solutions_pass([each for each in graded if each.module.slug in started], limits)
     with tqdm(total=len(found), unit=" learners", leave=False, disable=None) as bar:
-        rows = grader.grade(found, graded, limits, bar.update)
+        rows = grader.grade_each(found, lambda submission: graded, limits, bar.update)
 
+    report = Report(rows, Attendance.take(listed, rows) if listed else None, column)
+    ours = [path.name for path in (*places.values(), args.roster) if path]
     try:  # saved first, in case the table goes to something like `head`
-        for path, render in outputs:
-            storage.write_text(path, keys.hide(render(rows)))
+        report.save(places)
     finally:
-        table.show(rows)
-        table.show_notes(rows, [n for n in skipped if n not in (p.name for p, _ in outputs)])
-        table.show_mistakes(rows)
+        report.show([name for name in skipped if name not in ours])
         sys.stdout.flush()
-    complete = sum(row.passed is not None for row in rows)
-    perfect = sum(row.passed == row.possible for row in rows)
-    print(f"\nGraded {complete} of {len(rows)}. Passed every TODO: {perfect}.")
-    for path, _ in outputs:
-        print(f"Saved {console.safe(modules.shown(path))}")
-    return int(complete < len(rows))
+    report.sum_up(places)
+    return int(not report.is_complete)
 
 
-def _writable(given: Path) -> Path:
-    """Find out now, and not after minutes of grading, that the file cannot be saved."""
-    import tempfile
+def _places(args: argparse.Namespace) -> dict[str, Path]:
+    """Return where to save each output that was asked for, by the name of its option."""
+    from agentlab.classroom.grading import destinations
 
-    path = given.expanduser().resolve()
-    if path.suffix.lower() in (".py", ".zip") or (path.exists() and not path.is_file()):
-        raise AgentlabError(f"{given} is no place for grades. Give a name such as grades.csv.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") if path.exists() else tempfile.TemporaryFile(dir=path.parent):
-            pass
-    except OSError as error:
+    handed_in, roster = args.folder.expanduser().resolve(), args.roster and args.roster.expanduser()
+    places = {}
+    for option, given in vars(args).items():
+        if given and option in _FILES:
+            places[option] = destinations.file(given, handed_in, roster)
+        elif given and option in _FOLDERS:
+            places[option] = destinations.folder(given, handed_in)
+    destinations.require_apart(list(places.values()))
+    return places
+
+
+def _build_autograder(args: argparse.Namespace, chosen: "list[Exercise]", limits: "Limits") -> int:
+    from agentlab.classroom.grading import grader, gradescope
+    from agentlab.course import files
+
+    if any(getattr(args, each) for each in ("folder", "roster", *_FILES, *_FOLDERS)):
         raise AgentlabError(
-            f"Cannot write {given}: {error.strerror}.\n"
-            "Close it if it is open in a spreadsheet, or choose another place."
-        ) from None
-    return path
+            "--gradescope grades nobody here. Give it only --modules, --points and the limits."
+        )
+    path = args.gradescope.expanduser()
+    if path.suffix.lower() != ".zip" or path.exists():
+        raise AgentlabError("--gradescope needs a new name that ends in .zip. Nothing was changed.")
+    grader.require_solutions_pass(chosen, limits)
+    files.lay_out({path.name: gradescope.build(chosen, limits)}, path.parent)
+    print(console.safe(f"Saved {path}. Upload it under Configure Autograder."))
+    print("It holds the solutions, so keep it from learners.")
+    return 0

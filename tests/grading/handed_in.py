@@ -1,9 +1,12 @@
 """Made-up work, and ways to hand it in."""
 
+import csv
 import io
+import json
 import zipfile
 from pathlib import Path
 
+from agentlab.classroom.grading import archive
 from agentlab.classroom.grading.work import Exercise
 from agentlab.course import modules, starters
 
@@ -24,6 +27,21 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
+
+
+def submitted(name, code=RIGHT):
+    """Return a zip such as `agentlab submit` makes."""
+    return zipped({archive.MANIFEST: json.dumps({"version": 1, "name": name}), TWO: code})
+
+
+def lines(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def grades(path):
+    headings, *rows = lines(path)
+    return {row[0]: dict(zip(headings, row, strict=True)) for row in rows}
 
 
 def put(folder, files):

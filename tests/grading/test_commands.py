@@ -1,6 +1,5 @@
 """`agentlab submit` and `agentlab grade`, with real checks."""
 
-import csv
 import json
 import zipfile
 from xml.etree import ElementTree
@@ -9,24 +8,9 @@ import pytest
 
 from agentlab.classroom.grading import archive
 from agentlab.course import runner, starters
-from tests.grading.handed_in import HALF, HELLO, ONE, RIGHT, TWO, WRONG, put, zipped
+from tests.grading.handed_in import HALF, HELLO, ONE, RIGHT, TWO, WRONG, grades, put, zipped
 
 KEY = "made-up-0123456789"
-
-
-def grades(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return {row["learner"]: row for row in csv.DictReader(file)}
-
-
-@pytest.fixture
-def no_checks(monkeypatch):
-    """For tests of what happens around a check: every TODO passes at once."""
-
-    def check(module, path, *limits, **more):
-        return [runner.Verdict(todo, None) for todo in starters.answers(module)]
-
-    monkeypatch.setattr(runner, "check", check)
 
 
 def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):

@@ -184,7 +184,7 @@ def test_a_wrong_folder_is_explained(inbox, workshop, monkeypatch):
     for folder, said in [
         (inbox / "gone", "Check the path"),
         (inbox / "none", "no submissions"),
-        (inbox / "class/a.zip", "unzip it first"),
+        (inbox / "class/a.zip", "put it in a folder"),
         (inbox / "class", "in parts"),
         (workshop, "one copy of the workshop"),
     ]:

@@ -63,6 +63,17 @@ def listing(path: Path, opened: ExitStack) -> list[File]:
         return _members(opened.enter_context(zipfile.ZipFile(path)), PurePosixPath())
 
 
+def of_download(path: Path, opened: ExitStack) -> list[File]:
+    """Return the files of a whole class's zip. Not every LMS marks its names as UTF-8."""
+    try:
+        archive = opened.enter_context(zipfile.ZipFile(path, metadata_encoding="utf-8"))
+        return _members(archive, PurePosixPath())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile, Unreadable):
+        raise AgentlabError(
+            f"Cannot read {path} as it is. Unzip it and give the folder, or download it again."
+        ) from None
+
+
 def inside(file: File, opened: ExitStack) -> list[File]:
     """Return the files of a zip that lies in a submission, as if the zip were a folder."""
     _require_under(file, MAX_INNER_ZIP)

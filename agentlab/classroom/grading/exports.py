@@ -1,14 +1,15 @@
 """Write the grades as CSV for a spreadsheet, and as JUnit XML for a CI system."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from agentlab import console
+from agentlab.classroom.grading import points, sheet
+from agentlab.classroom.grading.attendance import Attendance
 from agentlab.classroom.grading.grader import Mark, Row
+from agentlab.classroom.grading.roster import Entry
 from agentlab.classroom.grading.table import one_line
 
 # A spreadsheet reads these as a formula, a number, a date or a truth value, even in quotes.
@@ -17,32 +18,52 @@ _NOT_TEXT = re.compile(
     | (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\W\d]*\d$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[-=+@])')  # where many countries' Excel starts a cell
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[Row], attendance: Attendance | None = None) -> str:
     """Return a line for each learner. What could not be graded is empty, and never 0."""
-    text = io.StringIO()
-    text.write("\ufeff")  # without this mark, Excel garbles accents
-    writer = csv.writer(text)
-    slugs = [mark.exercise.module.slug for mark in rows[0].marks]
-    writer.writerow(["learner", *slugs, "passed", "possible", "submission", "notes", "failures"])
-    for row in rows:
-        failures = [
-            f"{mark.exercise.module.slug} TODO {failed.todo}: {failed.hint}"
-            for mark in row.marks
-            if (failed := mark.first_failure)
-        ]
-        numbers = [*(mark.passed for mark in row.marks), row.passed, row.possible]
-        texts = [row.submission.source, " | ".join(row.notes), " | ".join(failures)]
-        writer.writerow([_as_text(row.submission.name), *numbers, *map(_as_text, texts)])
-    return text.getvalue()
+    lines = [_line(row, attendance) for row in rows]
+    for entry in attendance.missing if attendance else ():
+        lines.append({"learner": _as_text(entry.name), "id": _as_id(entry), "status": "missing"})
+    headings = list(lines[0])
+    return sheet.as_csv([headings, *([line.get(each) for each in headings] for line in lines)])
+
+
+def _line(row: Row, attendance: Attendance | None) -> dict[str, object]:
+    failures = [
+        f"{mark.exercise.module.slug} TODO {failed.todo}: {failed.hint}"
+        for mark in row.marks
+        if (failed := mark.first_failure)
+    ]
+    line: dict[str, object] = {
+        "learner": _as_text(row.submission.name),
+        **{mark.exercise.module.slug: mark.passed for mark in row.marks},
+        "passed": row.passed,
+        "possible": row.possible,
+        "submission": _as_text(row.submission.source),
+        "notes": _as_text(" | ".join(row.notes)),
+        "failures": _as_text(" | ".join(failures)),
+    }
+    if row.has_points:
+        line["points"] = None if row.points is None else points.shown(row.points)
+        line["out_of"] = points.shown(row.out_of)
+    if attendance:
+        line["id"] = row.submission.learner and _as_id(row.submission.learner)
+        line["status"] = ", ".join(attendance.statuses(row))
+    return line
+
+
+def _as_id(entry: Entry) -> str:
+    """Leave a number that a spreadsheet keeps whole, so that it can be looked up in the roster."""
+    return entry.id if re.fullmatch("[1-9][0-9]{0,10}", entry.id) else _as_text(entry.id)
 
 
 def _as_text(cell: str) -> str:
-    cell = _AFTER_SEMICOLON.sub(";'", one_line(cell))
+    text = one_line(cell)
+    cell = sheet.no_formula(text)
+    is_marked = cell[:1] != text[:1]
     is_ours = re.match(r"\d\d-[a-z]+(?::| TODO)", cell)  # a note that begins with a slug
-    return f"'{cell}" if _NOT_TEXT.match(cell) and not is_ours else cell
+    return f"'{cell}" if _NOT_TEXT.match(cell) and not is_ours and not is_marked else cell
 
 
 def as_junit(rows: Sequence[Row]) -> str:
@@ -65,7 +86,7 @@ def as_junit(rows: Sequence[Row]) -> str:
 
 
 def _add_outcome(case: Element, mark: Mark, todo: int) -> None:
-    verdict = next((each for each in mark.verdicts if each.todo == todo), None)
+    verdict = mark.by_todo[todo]
     if mark.problem:
         SubElement(case, "error", message=_for_xml(mark.problem))
     elif not verdict:  # not "skipped", which most CI systems show as a pass

@@ -35,6 +35,19 @@ class Mark:
         return None if self.problem else sum(each.passed for each in self.verdicts)
 
     @property
+    def out_of(self) -> float:
+        return len(self.exercise.todos) if self.exercise.worth is None else self.exercise.worth
+
+    @property
+    def points(self) -> float | None:
+        """Each TODO earns an equal share."""
+        return None if self.passed is None else self.out_of * self.passed / len(self.exercise.todos)
+
+    @property
+    def by_todo(self) -> dict[int, Verdict | None]:
+        return dict.fromkeys(self.exercise.todos) | {each.todo: each for each in self.verdicts}
+
+    @property
     def first_failure(self) -> Verdict | None:
         return first_failure(self.verdicts)
 
@@ -53,6 +66,19 @@ class Row:
     @property
     def possible(self) -> int:
         return sum(len(each.exercise.todos) for each in self.marks)
+
+    @property
+    def points(self) -> float | None:
+        return None if self.passed is None else sum(each.points or 0 for each in self.marks)
+
+    @property
+    def out_of(self) -> float:
+        return sum(each.out_of for each in self.marks)
+
+    @property
+    def has_points(self) -> bool:
+        """Say whether the instructor chose what the modules are worth."""
+        return any(each.exercise.worth is not None for each in self.marks)
 
     @property
     def notes(self) -> list[str]:
@@ -94,16 +120,26 @@ def require_solutions_pass(course: Sequence[Exercise], limits: Limits) -> None:
 
 
 def grade(
+    submissions: Sequence[Submission], course: Sequence[Exercise], limits: Limits
+) -> list[Row]:
+    """Return a row for each submission, in the same order."""
+    return grade_each(submissions, lambda submission: course, limits)
+
+
+def grade_each(
     submissions: Sequence[Submission],
-    course: Sequence[Exercise],
+    exercises_for: Callable[[Submission], Sequence[Exercise]],
     limits: Limits,
     on_row: Callable[[], object] = lambda: None,
 ) -> list[Row]:
-    """Return a row for each submission, in the same order."""
+    """As `grade`, but each learner may have their own copy of the same modules."""
     rows = []
     with ThreadPoolExecutor(limits.at_once) as pool:  # each thread only waits for a process
         try:
-            jobs = [[pool.submit(_mark, s, each, limits) for each in course] for s in submissions]
+            jobs = [
+                [pool.submit(_mark, s, each, limits) for each in exercises_for(s)]
+                for s in submissions
+            ]
             for submission, marks in zip(submissions, jobs, strict=True):
                 rows.append(Row(submission, [each.result() for each in marks]))
                 on_row()

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentlab.classroom.grading import names, sheet
+from agentlab.classroom.grading.names import CANVAS, MOODLE
 from agentlab.classroom.grading.sheet import Sheet
 from agentlab.errors import AgentlabError
-
-CANVAS, MOODLE = "Canvas", "Moodle"
 
 _FULL = ("full name", "name", "student name", "learner name", "student", "learner")
 _FIRST = ("first name", "given name", "forename", "first")
@@ -30,6 +29,10 @@ class Entry:
     lms_id: str = ""  # the number in the names of this learner's downloaded files
     is_late: bool = False
     line: int = field(default=0, compare=False)
+
+    @property
+    def title(self) -> str:
+        return self.name if self.id == self.name else f"{self.name} ({self.id})"
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from agentlab.classroom.grading import archive, contents, names, work
+from agentlab.classroom.grading import archive, contents, names, uploads, work
 from agentlab.classroom.grading.contents import File, Unreadable
+from agentlab.classroom.grading.matching import Matcher, Unmatched
+from agentlab.classroom.grading.roster import Entry, Roster
+from agentlab.classroom.grading.uploads import Upload
 from agentlab.classroom.grading.work import Exercise, Work
 from agentlab.errors import AgentlabError
 
@@ -25,24 +28,32 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     problem: str | None = None  # why none of it can be graded
     is_from_submit: bool = False  # then a module with no file was not started, and is not lost
+    given_name: str = ""  # what was typed into `agentlab submit`
+    learner: Entry | None = None  # whose it is, if there is a roster and it leaves no doubt
+    is_late: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.learner.title if self.learner else self.name
 
 
-def collect(folder: Path, course: Sequence[Exercise]) -> tuple[list[Submission], list[str]]:
+def collect(
+    place: Path, course: Sequence[Exercise], roster: Roster | None = None
+) -> tuple[list[Submission], list[str]]:
     """Return the submissions in order of name, and the files that seem to be nobody's."""
-    groups: dict[object, list[Path]] = {}
-    skipped = []
-    for path in _entries(folder):
-        if label := names.from_lms(path.name):  # which gives each upload a file of its own
-            groups.setdefault((label.name, label.id), []).append(path)
-        elif path.suffix.lower() in _HANDED_IN or not path.is_file():
-            groups[path] = [path]
-        else:
-            skipped.append(path.name)
-    if not groups:
-        raise AgentlabError(f"{folder} has no submissions. Put a folder or a zip there for each.")
-    if len(groups) > MAX_LEARNERS:
-        raise AgentlabError(f"{folder} has over {MAX_LEARNERS} submissions. Grade it in parts.")
-    found = [read(paths, course) for paths in groups.values()]
+    with ExitStack() as opened:
+        groups, skipped = _grouped(uploads.of_class(place, opened))
+        if not groups:
+            raise AgentlabError(
+                f"{place} has no submissions. Put a folder or a zip there for each."
+            )
+        if len(groups) > MAX_LEARNERS:
+            raise AgentlabError(f"{place} has over {MAX_LEARNERS} submissions. Grade it in parts.")
+        found = [_read(group, course) for group in groups]
+    if roster:
+        matcher = Matcher(roster)
+        for submission, group in zip(found, groups, strict=True):
+            _identify(submission, group[0], matcher)
     found.sort(key=lambda each: (each.name.casefold(), each.source))
     _tell_apart(found)
     return found, skipped
@@ -50,12 +61,31 @@ def collect(folder: Path, course: Sequence[Exercise]) -> tuple[list[Submission],
 
 def read(paths: Sequence[Path], course: Sequence[Exercise]) -> Submission:
     """Return what one learner handed in. Whatever is wrong with it becomes its `problem`."""
-    first, label = paths[0], names.from_lms(paths[0].name)
-    name = label.name if label else names.tidy(first.name if first.is_dir() else first.stem)
-    submission = Submission(name, ", ".join(path.name for path in paths))
+    return _read([Upload.at(path) for path in paths], course)
+
+
+def _grouped(found: Sequence[Upload]) -> tuple[list[list[Upload]], list[str]]:
+    groups: dict[object, list[Upload]] = {}
+    skipped = []
+    for upload in found:
+        if label := names.from_lms(upload.name):  # which gives each upload a file of its own
+            groups.setdefault((label.name, label.id), []).append(upload)
+        elif upload.suffix in _HANDED_IN or not upload.is_file:
+            groups[upload.name] = [upload]
+        else:
+            skipped.append(upload.name)
+    return list(groups.values()), skipped
+
+
+def _read(group: Sequence[Upload], course: Sequence[Exercise]) -> Submission:
+    first, labels = group[0], [names.from_lms(each.name) for each in group]
+    label = labels[0]
+    name = label.name if label else names.tidy(first.stem)
+    submission = Submission(name, ", ".join(each.name for each in group))
+    submission.is_late = any(each and each.is_late for each in labels)
     try:
         with ExitStack() as opened:
-            files = [file for path in paths for file in _files(path, opened, len(paths) == 1)]
+            files = [file for each in group for file in _files(each, opened, len(group) == 1)]
             files += _in_zips(files, opened, submission.notes)
             given = archive.names_in(files)
             submission.work = work.find(files, course)
@@ -64,8 +94,9 @@ def read(paths: Sequence[Path], course: Sequence[Exercise]) -> Submission:
                 f"It holds the work of {len(given)} people. Move each one's up a level, "
                 "or unzip it and grade that folder."
             )
-        if given and not label and not first.is_dir():  # a zip's own name is often just "upload"
-            submission.name = min(given)
+        submission.given_name = min(given, default="")
+        if given and not label and first.is_file:  # a zip's own name is often just "upload"
+            submission.name = submission.given_name
         if not submission.work:
             raise Unreadable(_why_empty(files))
         submission.is_from_submit = bool(given)
@@ -87,31 +118,27 @@ def to_carry_on(path: Path, course: Sequence[Exercise]) -> dict[str, dict[str, b
     raise AgentlabError("Nothing was loaded: every starter in it is unchanged.")
 
 
-def _entries(folder: Path) -> list[Path]:
-    if folder.is_file():
-        raise AgentlabError(
-            f"{folder} is a file. Give the folder that holds a folder or a zip for each learner.\n"
-            "If this is the whole class in one zip, unzip it first."
-        )
+def _identify(submission: Submission, upload: Upload, matcher: Matcher) -> None:
+    label, given = names.from_lms(upload.name), submission.given_name
+    outer = label.name if label else names.tidy(upload.stem)
     try:
-        paths = sorted(path for path in folder.iterdir() if not contents.is_litter(path.name))
-    except OSError as error:
-        raise AgentlabError(f"Cannot read {folder}: {error.strerror}. Check the path.") from None
-    if any(folder.glob("code/[0-9][0-9]-*/starter")) and (folder / "modules").is_dir():
-        raise AgentlabError(
-            f"{folder} is one copy of the workshop. Give the folder that holds each learner's.\n"
-            "To check your own work: agentlab check --all"
-        )
-    return paths
+        learner = matcher.owner(outer, given, label, is_folder=not upload.is_file)
+    except Unmatched as why:
+        submission.notes.append(f"Unmatched. {why}")
+        return
+    submission.learner, submission.name = learner, learner.name
+    submission.is_late |= learner.is_late
+    if (others := matcher.called(given)) and learner not in others:
+        submission.notes.append(f"The name inside the zip is another learner's: {given}.")
 
 
-def _files(path: Path, opened: ExitStack, alone: bool) -> list[File]:
-    files = contents.listing(path, opened)
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        within = PurePosixPath() if alone else PurePosixPath(path.name)
+def _files(upload: Upload, opened: ExitStack, alone: bool) -> list[File]:
+    files = upload.files(opened)
+    if not upload.is_file or upload.suffix == ".zip":
+        within = PurePosixPath() if alone else PurePosixPath(upload.name)
         return [replace(each, path=within / each.path) for each in files]
-    label = names.from_lms(path.name)  # a helper file needs its own name back, to be imported
-    name = label.file if label and not contents.is_litter(label.file or ".") else path.name
+    label = names.from_lms(upload.name)  # a helper file needs its own name back, to be imported
+    name = label.file if label and not contents.is_litter(label.file or ".") else upload.name
     return [replace(each, path=PurePosixPath(name)) for each in files]
 
 
@@ -135,6 +162,12 @@ def _why_empty(files: Sequence[File]) -> str:
 
 def _tell_apart(found: Sequence[Submission]) -> None:
     """Keep a row for each, since only the instructor knows a second try from a second person."""
+    namesakes: dict[str, set[Entry | None]] = {}
+    for each in found:
+        namesakes.setdefault(each.name.casefold(), set()).add(each.learner)
+    for each in found:
+        if len(namesakes[each.name.casefold()]) > 1:  # the roster knows who is who
+            each.name = each.title
     counts = Counter(each.name.casefold() for each in found)
     taken, seen = set(counts), set()
     for each in found:

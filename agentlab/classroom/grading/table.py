@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from agentlab import console
+from agentlab.classroom.grading import points
+from agentlab.classroom.grading.attendance import Attendance
 from agentlab.classroom.grading.grader import Mark, Row
 from agentlab.course.verdict import Verdict
 
@@ -15,9 +17,13 @@ def show(rows: Sequence[Row]) -> None:
     names = [_cut(one_line(row.submission.name)) for row in rows]
     width = max(map(_width, ["Learner", *names]))
     numbers = (mark.exercise.module.number.rjust(3) for mark in rows[0].marks)
-    print(console.paint(f"{'Learner':{width}}  {' '.join(numbers)}  Total", "strong"))
+    totals = "Total   Points" if rows[0].has_points else "Total"
+    print(console.paint(f"{'Learner':{width}}  {' '.join(numbers)}  {totals}", "strong"))
     for name, row in zip(names, rows, strict=True):
         total = "?" if row.passed is None else f"{row.passed}/{row.possible}"
+        if row.has_points:
+            earned = "?" if row.points is None else points.shown(row.points)
+            total = f"{total:>5}  {earned:>7}"
         padding = " " * (width - _width(name))
         print(f"{name}{padding}  {' '.join(map(_cell, row.marks))}  {total:>5}")
     print(console.paint("TODOs passed.   - not started   ? could not be graded", "faint"))
@@ -30,6 +36,18 @@ def show_notes(rows: Sequence[Row], skipped: Sequence[str]) -> None:
         print(console.paint("\nNotes", "strong"))
     for note in notes:
         console.paragraph(one_line(note))
+
+
+def show_attendance(attendance: Attendance, rows: Sequence[Row]) -> None:
+    lists = {"missing": [entry.title for entry in attendance.missing]}
+    for row in rows:
+        for status in attendance.statuses(row):
+            lists.setdefault(status, []).append(f"{row.submission.title}: {row.submission.source}")
+    for status, lines in lists.items():
+        if lines:
+            print(console.paint(f"\n{status.capitalize()}", "strong"))
+        for line in lines:
+            console.paragraph(one_line(line))
 
 
 def show_mistakes(rows: Sequence[Row]) -> None:

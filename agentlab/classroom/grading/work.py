@@ -26,6 +26,7 @@ class Exercise:
     """A module, and what the instructor's own copy of it says."""
 
     module: Module
+    worth: float | None = None  # in points. Without it, each TODO is worth one.
 
     @cached_property
     def todos(self) -> list[int]:
@@ -57,6 +58,7 @@ class Work:
     files: dict[str, bytes] = field(default_factory=dict)  # agent.py, and what lies beside it
     notes: list[str] = field(default_factory=list)
     problem: str | None = None  # why it cannot be graded
+    is_doubled: bool = False  # the problem is that there are several versions
 
 
 def find(files: Sequence[File], course: Sequence[Exercise]) -> dict[str, Work]:
@@ -113,7 +115,8 @@ def _choose(exercise: Exercise, candidates: list[File], files: Sequence[File]) -
         return Work()
     best = [each for each in versions.values() if is_starter(each)] or list(versions.values())
     if len(best) > 1:
-        raise Unreadable(f"There are different versions: {_named(best)}. Keep only one.")
+        problem = f"There are different versions: {_named(best)}. Keep only one."
+        return Work(problem=problem, is_doubled=True)
     [chosen] = best
     work = _with_neighbours(chosen, files)
     if len(candidates) > 1 and not is_starter(chosen):

@@ -1,0 +1,92 @@
+"""Build an autograder for Gradescope. `autograder.py` is what then runs there."""
+
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentlab import extras, settings
+from agentlab.classroom.grading import contents
+from agentlab.classroom.grading.grader import Limits
+from agentlab.classroom.grading.work import Exercise
+from agentlab.course import files
+
+VERSION = 1
+ASSIGNMENT = "assignment.json"
+
+_START = """\
+#!/usr/bin/env bash
+set -euo pipefail
+root="${AUTOGRADER_ROOT:-/autograder}"
+cd "$root/source"
+export PYTHONPATH="$PWD" PYTHONUTF8=1
+"""
+_AUTOGRADER = ".venv/bin/python -m agentlab.classroom.grading.autograder"
+_SETUP = f"""{_START}
+if ! python3 -m pip --version; then
+    apt-get update
+    apt-get install -y python3 python3-pip
+fi
+# The image's own Python may be too old. If it is, uv fetches another.
+python3 -m pip install --target .uv uv
+.uv/bin/uv venv --no-project --python ">=3.11,<3.14" .venv
+for pins in requirements/*.txt; do
+    .uv/bin/uv pip install --python .venv --compile-bytecode -r "$pins"
+done
+
+# If a right answer would fail here, the build fails, and no learner does.
+{_AUTOGRADER} "$root" --try-solutions
+"""
+_RUN = f"""{_START}
+{_AUTOGRADER} "$root"
+"""
+
+
+def build(graded: Sequence[Exercise], limits: Limits) -> bytes:
+    """Return the zip: two scripts, this package, and the instructor's own copy of the course."""
+    assignment = {
+        "version": VERSION,
+        "points": {each.module.slug: each.worth for each in graded},
+        "seconds": limits.seconds,
+        "memory_mb": limits.memory_mb,
+    }
+    scripts = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode()}
+    held = {
+        **scripts,
+        ASSIGNMENT: json.dumps(assignment, indent=2).encode(),
+        "modules/00-setup.md": b"",  # which makes a folder a workshop
+        **_pins({each.module.number for each in graded}),
+        **_course(graded[0].module.root),
+        **{
+            name: content
+            for name, content in files.fresh().items()
+            if name.startswith("agentlab/") and not name.endswith(".gguf")
+        },
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in held.items():
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3  # Unix, or a zip from Windows would lose its permissions
+            member.external_attr = (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _pins(numbers: set[str]) -> dict[str, bytes]:
+    needed = ["base", *(extra for extra, number in extras.FOR_MODULE.items() if number in numbers)]
+    names = [f"requirements/{each}.txt" for each in needed]
+    return {name: (settings.course_source() / name).read_bytes() for name in names}
+
+
+def _course(root: Path) -> dict[str, bytes]:
+    """Take every module, since one may import another's code. Hidden files stay behind."""
+    paths = (path for folder in ("code", "data") for path in sorted((root / folder).rglob("*")))
+    return {
+        within.as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file()
+        and "starter" not in (within := path.relative_to(root)).parts
+        and not any(map(contents.is_litter, within.parts))
+    }
