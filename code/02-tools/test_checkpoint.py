@@ -77,7 +77,8 @@ def test_get_session_is_described(agent: ModuleType, model: ScriptedModel) -> No
     properties = part(parameters, "properties")
     expect(
         part(parameters, "type") == "object" and isinstance(properties, dict),
-        'The "parameters" of get_session need "type": "object" and a dict of "properties".',
+        'The "parameters" of get_session are not in the shape that providers accept.\n'
+        'They need "type": "object" and a dict of "properties".',
         id="parameters-shape",
     )
     expect(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agentlab.classroom.grading import feedback, names
 from agentlab.course import starters
 from agentlab.course.verdict import NotYet, Verdict
-from tests.grading.handed_in import COURSE, HALF, RIGHT, TOOLS, TWO, UNTOUCHED, put, submitted
+from tests.grading.handed_in import COURSE, HALF, RIGHT, TWO, UNTOUCHED, put, submitted
 
 
 def test_a_page_says_what_failed_and_gives_no_answer(agentlab, workshop, inbox):
@@ -30,6 +30,7 @@ def test_a_page_says_what_failed_and_gives_no_answer(agentlab, workshop, inbox):
 
 
 def test_no_checkpoints_summary_holds_a_line_of_its_answer():
+    leaks = []
     for module in (each.module for each in COURSE):
         answers = "\n".join(starters.answers(module).values())
         code = {
@@ -39,7 +40,8 @@ def test_no_checkpoints_summary_holds_a_line_of_its_answer():
             if isinstance(node, ast.Call) and ast.unparse(node.func) in ("expect", "NotYet"):
                 for hint in (each.value for each in node.args if isinstance(each, ast.Constant)):
                     said = feedback.outcome(Verdict(1, "").failing(NotYet(str(hint), "id")))
-                    assert not [line for line in code if len(line) > 12 and line in said]
+                    leaks += [said for line in code if len(line) > 12 and line in said]
+    assert not leaks
 
 
 def test_the_similarity_folder(agentlab, workshop, inbox, no_checks):

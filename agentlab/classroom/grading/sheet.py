@@ -63,6 +63,7 @@ def _text(path: Path) -> str:
 def _table(
     path: Path, text: str, delimiter: str, is_headings: Callable[[list[str]], bool]
 ) -> Sheet:
+    text = re.sub(f'" +(?={delimiter}|$)', '"', text, flags=re.MULTILINE)  # stray spaces
     # Strict, or a quote that is never closed would swallow every row below it.
     lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = {}

@@ -17,7 +17,7 @@ def files(rows: Sequence[Row]) -> dict[str, bytes]:
             slug = mark.exercise.module.slug
             if not (work := row.submission.work.get(slug)) or not work.files:
                 continue
-            starters.setdefault(slug, []).append(mark.exercise.starter)
+            starters.setdefault(slug, []).extend(mark.exercise.untouched)
             for name, content in work.files.items():
                 if name.lower().endswith(".py"):
                     laid_out[f"{slug}/submissions/{folder}/{name}"] = content
