@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,7 @@ def add_to(commands: Commands) -> None:
         help="holds a folder or a zip for each learner; or an LMS's zip of them all",
     )
     add("--roster", type=Path, metavar="FILE", help="the class: a CSV, or an LMS's export")
+    add("--variants", action="store_true", help="grade the variants that `init` made for --roster")
     add("--csv", type=Path, metavar="FILE", help="save the grades for a spreadsheet")
     add("--junit", type=Path, metavar="FILE", help="save them as JUnit XML")
     add("--gradebook", type=Path, metavar="FILE", help="save them for Canvas or Moodle to import")
@@ -76,21 +78,28 @@ def _run(args: argparse.Namespace) -> int:
     chosen = [each for each in course if each.module.slug in (wanted or worth)]
     if not chosen and (args.gradebook or args.gradescope):
         raise AgentlabError("A grade needs a fixed total. Add --modules or --points.")
+    if args.variants and not args.roster:
+        raise AgentlabError("--variants needs the --roster that they were made from.")
     given = {"seconds": args.timeout, "memory_mb": args.memory, "at_once": args.jobs}
     limits = grader.Limits(**{name: value for name, value in given.items() if value})
     if args.gradescope:
         return _build_autograder(args, chosen, limits)
     if not args.folder:
         raise AgentlabError("Name the folder or the zip that holds the class's work.")
-    return _grade(args, course, chosen, limits)
+    with tempfile.TemporaryDirectory(prefix="agentlab-", ignore_cleanup_errors=True) as scratch:
+        return _grade(args, course, chosen, limits, Path(scratch))
 
 
 def _grade(
-    args: argparse.Namespace, course: "list[Exercise]", chosen: "list[Exercise]", limits: "Limits"
+    args: argparse.Namespace,
+    course: "list[Exercise]",
+    chosen: "list[Exercise]",
+    limits: "Limits",
+    scratch: Path,
 ) -> int:
     from tqdm import tqdm
 
-    from agentlab.classroom.grading import gradebook, grader, roster, submissions
+    from agentlab.classroom.grading import gradebook, grader, roster, submissions, variants
     from agentlab.classroom.grading.attendance import Attendance
     from agentlab.classroom.grading.report import Report
 
@@ -99,11 +108,19 @@ def _grade(
     places = _places(args)
 
     found, skipped = submissions.collect(args.folder.expanduser(), course, listed)
+    own = variants.Variants(scratch)
+    if args.variants:
+        own.assign(found, course)
+    else:
+        variants.note_if_forgotten(found)
     started = {slug for s in found for slug, work in s.work.items() if work.files or work.problem}
     graded = chosen or [each for each in course if each.module.slug in started] or course[:1]
-    grader.require_solutions_pass([each for each in graded if each.module.slug in started], limits)
+    samples = [own.sample(each) for each in graded if each.module.slug in started]
+    grader.require_solutions_pass(samples, limits)
     with tqdm(total=len(found), unit=" learners", leave=False, disable=None) as bar:
-        rows = grader.grade_each(found, lambda submission: graded, limits, bar.update)
+        rows = grader.grade_each(
+            found, lambda each: own.exercises(each, graded), limits, bar.update
+        )
 
     report = Report(rows, Attendance.take(listed, rows) if listed else None, column)
     ours = [path.name for path in (*places.values(), args.roster) if path]

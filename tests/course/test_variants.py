@@ -1,8 +1,10 @@
 """Seeded variants. AGENTLAB_TEST_VARIANTS=N tries each module for N learners, not one."""
 
+import csv
 import json
 import os
 import re
+import shutil
 import unicodedata
 import zipfile
 from contextlib import suppress
@@ -222,3 +224,26 @@ def test_the_built_in_model_names_the_file_that_a_zip_leaves_out():
     model = replace(models.MODELS[models.DEFAULT], adapter="absent.gguf")
     with pytest.raises(AgentlabError, match=r"absent\.gguf"):
         control.start(model)
+
+
+def test_grade_takes_each_variant_from_the_roster(roster, root_of, tmp_path, monkeypatch, capsys):
+    """Both learners, and a stranger, hand in the first one's folder with its answer."""
+    for name in ("s0", "s1", "stranger"):
+        for slug in ("01-hello", "02-tools"):
+            shutil.copytree(root_of("s0") / "code" / slug, tmp_path / "in" / name / "code" / slug)
+        module = Module(tmp_path / "in" / name, "01-hello")
+        shutil.copy(module.solution, module.starter)
+    shutil.rmtree(tmp_path / "in/s1/code/02-tools")
+    monkeypatch.chdir(ROOT)
+    grades = tmp_path / "grades.csv"
+    words = ["grade", str(tmp_path / "in"), "--roster", str(roster), "--csv", str(grades)]
+    assert main([*words, "--variants"]) == 1
+    rows = list(csv.DictReader(grades.read_text("utf-8-sig").splitlines()))
+    marks = {next(iter(row.values())): row["01-hello"] for row in rows}
+    assert marks == {"Inês Sá": "3", "'../李 明": "0", "stranger": ""}
+    assert "02-tools" not in rows[0]  # an untouched variant is not started
+
+    capsys.readouterr()
+    main([*words, "--modules", "3"])
+    assert capsys.readouterr().out.count("--variants") == 1
+    assert main([*words[:2], "--variants"]) != 0

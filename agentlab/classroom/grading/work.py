@@ -44,6 +44,9 @@ class Exercise:
     def solution(self) -> str:
         return _plain(starters.generate(self.module, self.todos).encode())
 
+    def is_untouched(self, content: bytes) -> bool:
+        return _plain(content) in self.untouched
+
     def is_called(self, name: str) -> bool:
         """Say whether this is a name such as 02-tools, 02_Tools, 02 or "Module 2"."""
         number, title = int(self.module.number), re.sub(r"[\W_]", "", self.module.slug[3:])
