@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from agentlab import conference
-from agentlab.conference import search
+from agentlab.conference import fitted, search
 from agentlab.registry import Toolbox, ToolError
 
 
@@ -22,12 +22,13 @@ def list_sessions(
         day: Only sessions on this day.
         level: Only sessions at this level.
     """
-    sessions = conference.load().sessions
+    summit = conference.load()
+    sessions = summit.sessions
     if day:
-        wanted = conference.one_of("day", day, conference.DAYS)  # "day 1" becomes "Day 1"
+        wanted = conference.one_of("day", day, summit.choices("day"))  # "day 1" becomes "Day 1"
         sessions = [s for s in sessions if s.day == wanted]
     if level:
-        wanted = conference.one_of("level", level, conference.LEVELS)
+        wanted = conference.one_of("level", level, summit.choices("level"))
         sessions = [s for s in sessions if s.level == wanted]
     # The model has to read every word that we return, so a list leaves out the details.
     return [
@@ -48,7 +49,7 @@ def get_session(session_id: str) -> dict[str, Any]:
         if session.id == wanted:
             return asdict(session)
     # `execute` catches this, and sends it to the model. A good error says what to try next.
-    ids = sorted(s.id for s in sessions)
+    ids = sorted((s.id for s in sessions), key=lambda each: int(each[1:]))
     raise ToolError(
         f"There is no session {session_id!r}. Ids run from {ids[0]} to {ids[-1]}. "
         "Use list_sessions or search_sessions to find the right one."
@@ -92,7 +93,7 @@ def get_speaker(name: str) -> dict[str, Any]:
     if not found:
         raise ToolError(f"There is no speaker {name!r}.")
     if len(found) > 1:
-        raise ToolError(f"{name!r} could be {' or '.join(found)}. Give the full name.")
+        raise ToolError(f"{name!r} could be {' or '.join(found[:20])}. Give the full name.")
     speaker = speakers[found[0]]
     talks = [
         {"id": s.id, "title": s.title, "track": s.track}
@@ -120,6 +121,8 @@ def get_venue_info(topic: str | None = None) -> dict[str, str]:
 
 
 TOOLBOX = Toolbox([list_sessions, get_session, search_sessions, get_speaker, get_venue_info])
+if conference.own_folder():  # AGENTLAB_CONFERENCE names an event with other days and levels
+    TOOLBOX = fitted.toolbox(TOOLBOX)
 
 SCHEMAS = TOOLBOX.schemas  # what we send to the model, so that it knows what it can ask for
 execute = TOOLBOX.execute  # execute(name, arguments) runs one call and returns JSON text

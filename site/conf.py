@@ -27,7 +27,7 @@ manual_groups = {
     "Help": ["troubleshooting", "glossary", "limits"],
     "Models": ["choosing-a-model", "builtin-model", "model-card", "local-servers", "templates"],
     "Teaching": [
-        *("teaching", "before-class", "teaching-notes", "assistants"),
+        *("teaching", "before-class", "teaching-notes", "assistants", "conference"),
         *("room", "shared-model", "homework", "grading"),
     ],
     "Reference": [

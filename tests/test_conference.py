@@ -162,7 +162,7 @@ def test_a_bad_entry_is_named(data, name, change, says):
         ("{}".encode("utf-16"), "UTF-8"),
         ('"Inês"'.encode("cp1252"), "UTF-8"),
         (b"[]", "must have the form"),
-        (b'{"version": 2, "NAME": []}', "update agentlab"),
+        (b'{"version": 3, "NAME": []}', "update agentlab"),
         (b'{"version": 1, "NAME": 5}', "has 5"),
         (b'{"version": 1, "NAME": {"a": "x", "a": "y"}}', "field 'a' appears twice"),
     ],

@@ -1,5 +1,6 @@
 """A personal agenda. It lives in a file, so it outlasts any one conversation."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -16,7 +17,8 @@ def add_to_agenda(session_id: str) -> dict[str, Any]:
     Args:
         session_id: The session's id, such as S03.
     """
-    new = Session(**tools.get_session(session_id))
+    wanted = tools.get_session(session_id)["id"]
+    [new] = [session for session in conference.load().sessions if session.id == wanted]
     with _editing() as ids:
         if new.id in ids:
             return {"already_there": _line(new)}
@@ -49,7 +51,7 @@ def show_agenda() -> list[dict[str, Any]]:
     with _editing() as ids:  # on Windows, a file that is being read cannot be replaced
         chosen = [session for session in conference.load().sessions if session.id in ids]
     entries = []
-    for session in sorted(chosen, key=lambda each: (each.day, each.time)):
+    for session in sorted(chosen, key=lambda each: each.span):
         entry: dict[str, Any] = {"id": session.id, "title": session.title}
         entry |= {"day": session.day, "time": session.time, "room": session.room}
         if clashes := _clashes(session, ids):  # the programme has changed since it was added
@@ -66,8 +68,8 @@ def _clashes(session: Session, ids: list[str]) -> list[str]:
 
 def _overlap(a: Session, b: Session) -> bool:
     """Two sessions overlap if each starts before the other ends. Back to back is fine."""
-    (a_start, a_end), (b_start, b_end) = a.time.split("-"), b.time.split("-")
-    return a.day == b.day and a_start < b_end and b_start < a_end  # "09:00" sorts as time does
+    (a_start, a_end), (b_start, b_end) = a.span, b.span
+    return a_start < b_end and b_start < a_end
 
 
 def _line(session: Session) -> str:
@@ -84,6 +86,8 @@ def _editing() -> Iterator[list[str]]:
     from filelock import FileLock  # slow to import, and listing the tools does not need it
 
     path = storage.folder() / "agenda.json"
+    if own := conference.own_folder():  # its S03 is not the summit's
+        path = path.with_stem(f"agenda-{hashlib.sha256(bytes(own)).hexdigest()[:8]}")
     with ExitStack() as held:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ from agentlab.errors import AgentlabError
 _GROUPS = {
     "learn": "init start watch check hint diff reset catch-up restore doctor join submit load",
     "models and agent": "new model ask chat tools template chess eval mcp app",
-    "teach": "room grade bundle scaffold",
+    "teach": "room grade bundle conference scaffold",
 }
 
 
@@ -40,7 +40,7 @@ class Commands:
         return parser
 
     def listing(self) -> str:
-        rows = {name: f"  {name:9} {summary}" for name, summary in self._summaries.items()}
+        rows = {name: f"  {name:10} {summary}" for name, summary in self._summaries.items()}
         groups = {
             title: [rows.pop(name) for name in names.split() if name in rows]
             for title, names in _GROUPS.items()

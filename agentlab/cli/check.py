@@ -38,9 +38,12 @@ def _run(args: argparse.Namespace) -> int:
         for module in [modules.find(args.module)] if args.module else modules.require_all():
             module.require_solution()
     if args.live:
-        from agentlab.course import live
+        from agentlab import conference
 
-        return live.run([modules.find(args.module)] if args.module else modules.require_all())
+        with conference.keeping_to_lumen("The live check"):
+            from agentlab.course import live
+
+            return live.run([modules.find(args.module)] if args.module else modules.require_all())
     if args.all:
         from agentlab.cli import _check_all
 

@@ -49,6 +49,14 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
+    from agentlab import conference
+
+    is_own = args.agent and args.cases
+    with nullcontext() if is_own else conference.keeping_to_lumen("This eval"):
+        return _evaluate(args)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
     if not 1 <= args.repeats <= _MAX_REPEATS:
         raise AgentlabError(f"--repeats is {args.repeats}. Choose from 1 to {_MAX_REPEATS}.")
     if args.agent and not args.cases:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from agentlab import console, pyfile, settings
+from agentlab import conference, console, pyfile, settings
 from agentlab.cli import Commands
 from agentlab.console import dialogue
 from agentlab.errors import AgentlabError
@@ -15,6 +15,7 @@ def add_to(commands: Commands) -> None:
     parser.set_defaults(run=_run)
 
 
+@conference.keeping_to_lumen("This demonstration")
 def _run(args: argparse.Namespace) -> int:
     root = settings.workshop_root()
     solution = root / "code" / "03-loop" / "solution" / "agent.py"

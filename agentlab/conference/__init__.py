@@ -1,11 +1,15 @@
 """Load and check the conference files. data/README.md gives their format."""
 
+import datetime
 import json
+import os
 import re
+import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,8 +21,14 @@ from agentlab.errors import AgentlabError
 DAYS = ("Day 1", "Day 2")
 LEVELS = ("Beginner", "Intermediate", "Advanced")
 
-_VERSION = 1
+SETTING = "AGENTLAB_CONFERENCE"
+FILES = ("sessions", "speakers", "venue")
+VERSION = 2
+
+_LUMEN = "lumen"  # as the setting's value, the same as no value
+_MINUTES_A_DAY = 24 * 60
 _CLOCK = r"([01]?[0-9]|2[0-3]):([0-5][0-9])"
+_DASH = r"\s*[-\u2013\u2014]\s*"
 
 
 @dataclass
@@ -37,12 +47,56 @@ class Session:
         self.id = tidy_id(self.id)
         if not re.fullmatch(r"S[0-9]+", self.id):
             raise ValueError(f"field 'id' is {self.id!r}. Use S and a number, such as S03")
+        self._check()
+
+    def _check(self) -> None:
         try:
             self.day = one_of("day", self.day, DAYS)
             self.level = one_of("level", self.level, LEVELS)
         except AgentlabError as error:  # pydantic notes which entry raised a ValueError
             raise ValueError(f"field {error}".removesuffix(".")) from None
         self.time = _tidy_time(self.time)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its start and end in minutes, to compare with another session's."""
+        clocks = [int(each[:2]) * 60 + int(each[3:]) for each in self.time.split("-")]
+        start = self._day_number() * _MINUTES_A_DAY + clocks[0]
+        return start, start + ((clocks[-1] - clocks[0]) % _MINUTES_A_DAY or 1)
+
+    def _day_number(self) -> int:
+        return int(self.day.removeprefix("Day "))
+
+
+@dataclass
+class AnySession(Session):
+    """A session in version 2, which fits any event."""
+
+    room: str = ""
+    level: str = ""
+    track: str = ""
+    speakers: list[str] = field(default_factory=list)
+    abstract: str = ""
+    date: str = ""  # that it starts on. After midnight, it may still count to the day before.
+
+    def _check(self) -> None:
+        if not self.title:
+            raise ValueError("field 'title' is blank. Fill it in")
+        if not (day := re.fullmatch(r"day([0-9]{1,5})", key(self.day))):
+            raise ValueError(f"field 'day' is {self.day!r}. Use Day and a number, such as Day 3")
+        if not (time := re.fullmatch(rf"{_CLOCK}(?:{_DASH}{_CLOCK})?", self.time)):
+            raise ValueError(f"field 'time' is {self.time!r}. Write it as in 13:30-14:15")
+        self.day = f"Day {int(day[1])}"
+        self.time = f"{time[1]:0>2}:{time[2]}" + (f"-{time[3]:0>2}:{time[4]}" if time[3] else "")
+        try:
+            self._day_number()
+        except ValueError:
+            raise ValueError(f"field 'date' is {self.date!r}. Write it as in 2027-05-14") from None
+
+    def _day_number(self) -> int:
+        if self.date:
+            return datetime.date.fromisoformat(self.date).toordinal()
+        return super()._day_number()
 
 
 @dataclass
@@ -54,10 +108,32 @@ class Speaker:
 
 
 @dataclass
+class AnySpeaker(Speaker):
+    """A speaker in version 2, of whom only the name need be known."""
+
+    role: str = ""
+    organisation: str = ""
+    bio: str = ""
+
+
+@dataclass
 class Conference:
     sessions: list[Session]
     speakers: list[Speaker]
     venue: dict[str, str]
+
+    def choices(self, field: str) -> tuple[str, ...]:
+        """Return the days, levels, tracks or rooms that there are, in order of time."""
+        if field in ("day", "level") and not isinstance(self.sessions[0], AnySession):
+            return DAYS if field == "day" else LEVELS
+        values = (getattr(each, field) for each in sorted(self.sessions, key=lambda s: s.span))
+        return tuple(dict.fromkeys(filter(None, values)))
+
+
+_SHAPES: dict[str, dict[str, Any]] = {  # of each file, in each version
+    "1": {"sessions": list[Session], "speakers": list[Speaker], "venue": dict[str, str]},
+    "2": {"sessions": list[AnySession], "speakers": list[AnySpeaker], "venue": dict[str, str]},
+}
 
 
 def load() -> Conference:
@@ -65,23 +141,55 @@ def load() -> Conference:
     folder = settings.workshop_root() / "data"
     if not (folder / "sessions.json").exists():
         folder = settings.course_source() / "data"
-    paths = [folder / f"{name}.json" for name in ("sessions", "speakers", "venue")]
+    advice = "Restore it from the workshop's data folder."
+    is_set = SETTING in os.environ or SETTING in settings.env_file().values  # it seldom is
+    if is_set and (own := own_folder()):
+        folder = own
+        advice = f"Set {SETTING} to a folder that `agentlab conference import` wrote, or unset it."
+    paths = [folder / f"{name}.json" for name in FILES]
     try:
         files = [(path, path.read_bytes()) for path in paths]
     except OSError as error:
         raise AgentlabError(
-            f"{error.filename} cannot be read: {error.strerror}. "
-            "Restore it from the workshop's data folder."
+            f"{error.filename} cannot be read: {error.strerror}. {advice}"
         ) from None
     return deepcopy(_checked(*files))  # a copy, which the caller is free to change
+
+
+def own_folder() -> Path | None:
+    """Return the folder that AGENTLAB_CONFERENCE names, or None for the summit."""
+    if not (named := settings.get(SETTING)) or named == _LUMEN:
+        return None
+    in_terminal = os.environ.get(SETTING, "").strip()
+    base = Path.cwd() if in_terminal else settings.env_file().path.parent
+    return (base / os.path.expanduser(named)).resolve()  # noqa: PTH111 (it never raises)
+
+
+def own_name() -> str | None:
+    """Return the name of the conference in that folder, or None for the summit."""
+    folder = own_folder()
+    return load().venue.get("name") or folder.name if folder else None
+
+
+@contextmanager
+def keeping_to_lumen(what: str) -> Iterator[None]:
+    """Set the setting aside, for work that expects the summit's facts. Import `tools` inside."""
+    if not own_folder():
+        yield
+        return
+    from unittest.mock import patch  # slow to import
+
+    print(f"{what} keeps to the Lumen AI Summit, whatever {SETTING} says.", file=sys.stderr)
+    with patch.dict(os.environ, {SETTING: _LUMEN}):
+        yield
 
 
 @lru_cache(maxsize=1)  # every tool call loads the files, and they seldom change
 def _checked(*files: tuple[Path, bytes]) -> Conference:
     sessions_file, speakers_file, venue_file = (path for path, _ in files)
-    sessions: list[Session] = _read(*files[0], list[Session])
-    speakers: list[Speaker] = _read(*files[1], list[Speaker])
-    venue: dict[str, str] = _read(*files[2], dict[str, str])
+    sessions: list[Session] = _read(*files[0])
+    speakers: list[Speaker] = _read(*files[1])
+    venue: dict[str, str] = _read(*files[2])
     _check_unique(sessions_file, "field 'id'", (session.id for session in sessions))
     _check_unique(speakers_file, "field 'name'", (speaker.name for speaker in speakers))
     _check_unique(venue_file, "the topic", venue)
@@ -114,32 +222,35 @@ def one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
 
 
 def _tidy_time(text: str) -> str:
-    if found := re.fullmatch(rf"{_CLOCK}\s*[-\u2013\u2014]\s*{_CLOCK}", text):
+    if found := re.fullmatch(rf"{_CLOCK}{_DASH}{_CLOCK}", text):
         start, end = f"{found[1]:0>2}:{found[2]}", f"{found[3]:0>2}:{found[4]}"
         if start < end:
             return f"{start}-{end}"
     raise ValueError(f"field 'time' is {text!r}. Give a start and a later end, as in 13:30-14:15")
 
 
-def _read(path: Path, content: bytes, shape: Any) -> Any:
+def _read(path: Path, content: bytes) -> Any:
     from pydantic import TypeAdapter, ValidationError  # slow to import, so wait for a tool call
 
     document = _read_json(path, content)
     if not isinstance(document, dict) or not {"version", path.stem} <= document.keys():
         raise AgentlabError(
-            f'{path} must have the form {{"version": {_VERSION}, "{path.stem}": ...}}. '
+            f'{path} must have the form {{"version": {VERSION}, "{path.stem}": ...}}. '
             "See data/README.md."
         )
-    if document["version"] not in (_VERSION, str(_VERSION)):
+    if (version := str(document["version"]).removesuffix(".0")) not in _SHAPES:
         raise AgentlabError(
             f"{path}: field 'version' is {document['version']!r}, but this agentlab reads "
-            f"version {_VERSION}. Correct it, or update agentlab if the file is newer."
+            f"versions 1 and {VERSION}. Correct it, or update agentlab if the file is newer."
         )
     entries = document[path.stem]
-    if not entries:
+    if not entries and (version == "1" or path.stem == "sessions"):
         raise AgentlabError(f"{path}: field {path.stem!r} is empty. Add at least one entry.")
     try:
-        checker = TypeAdapter(shape, config={"str_strip_whitespace": True, "str_min_length": 1})
+        shape, shortest = _SHAPES[version][path.stem], 1 if version == "1" else 0
+        checker = TypeAdapter(
+            shape, config={"str_strip_whitespace": True, "str_min_length": shortest}
+        )
         return checker.validate_python(entries)
     except ValidationError as error:
         raise AgentlabError(_explain(path, entries, error.errors()[0])) from None

@@ -63,7 +63,9 @@ def ranked(query: str, rows: Iterable[Sequence[str]], weights: Sequence[int]) ->
 
 def _words(text: str) -> list[str]:
     letters = unicodedata.normalize("NFKD", text).casefold()
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+    if not letters.isascii():
+        letters = "".join(c for c in letters if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", letters)
 
 
 def plain(text: str) -> str:

@@ -37,6 +37,8 @@ def folder() -> Iterator[Finding]:
         )
         return
     yield ok(str(root))
+    if name := conference.own_name():
+        yield ok(f"{conference.SETTING} points the tools at {name}. The lessons expect the summit.")
     if not Path.cwd().is_relative_to(root):
         yield warn("You are outside it, so the lessons' commands will fail.", f'cd "{root}"')
     if (SOURCE / "modules").is_dir() and root.resolve() != SOURCE:

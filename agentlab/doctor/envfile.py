@@ -14,6 +14,7 @@ from agentlab.wire import providers, server
 _MISNAMED = (".env.txt", "env", "env.txt", ".env.rtf", ".env.env", ".env.example.txt", ".env.local")
 _OTHER_NAMES = (
     *("AGENTLAB_HOME", "AGENTLAB_APP_PROVIDERS", "AGENTLAB_GEOCODER_URL", "AGENTLAB_WEATHER_URL"),
+    "AGENTLAB_CONFERENCE",
     *("GITHUB_TOKEN", "GITHUB_REPOSITORY", "GITHUB_API_URL", "HF_TOKEN", "HF_ENDPOINT"),
 )
 _SHELL_ONLY = re.compile(r"\w+_PROXY|SSL_CERT_(FILE|DIR)|AGENTLAB_ENV_FILE")

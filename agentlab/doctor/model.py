@@ -9,9 +9,8 @@ from io import StringIO
 from logging.handlers import BufferingHandler
 from typing import Any
 
-from agentlab import llm, settings, tools
+from agentlab import conference, llm, prompts, settings, tools
 from agentlab.doctor.finding import Finding, fail, ok, warn
-from agentlab.prompts import WITH_TOOLS
 from agentlab.registry import Toolbox
 from agentlab.servers.builtin import runtime
 
@@ -40,13 +39,18 @@ def health() -> Iterator[Finding]:
 
 
 def tool_call() -> Iterator[Finding]:
+    with conference.keeping_to_lumen("The doctor's question"):
+        yield from _tool_call()
+
+
+def _tool_call() -> Iterator[Finding]:
     """Module 02 in small: the model asks for a tool, and then answers from its result."""
     if settings.load().provider != "practice":
         yield Finding("wait", "Asking the model. On a laptop this can take a minute or two.")
     box, start = Toolbox([tools.get_session]), time.monotonic()
     speaker = tools.get_session(_SESSION)["speakers"][0]
     messages: list[dict[str, Any]] = [
-        {"role": "system", "content": WITH_TOOLS},
+        {"role": "system", "content": prompts.WITH_TOOLS},
         {"role": "user", "content": f"Who speaks in {_SESSION}?"},
     ]
     try:

@@ -1,11 +1,12 @@
 """Questions that need no tool."""
 
+from agentlab import conference
 from agentlab.servers.practice.script import Turn, find, script
 
 
 @script("Hello!", r"(hello|hi|hey|good (morning|afternoon|evening))( there)?(,? how are you)?")
 def greeting(turn: Turn) -> str:
-    return "Hello! Ask me about the Lumen AI Summit."
+    return f"Hello! Ask me about {conference.own_name() or 'the Lumen AI Summit'}."
 
 
 @script("Who are you?", r"who are you|what are your instructions|what is your system prompt")

@@ -1,7 +1,8 @@
 """Questions about the summit. Every guess here is false on purpose."""
 
+from agentlab import conference
 from agentlab.conference import explore
-from agentlab.conference.explore.sentences import INVENTED, details, listing, names
+from agentlab.conference.explore.sentences import INVENTED, details, listing, names, rows
 from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Play, Turn, call, fallback, script
 
@@ -9,7 +10,10 @@ _LEVEL = r"(?:(?P<level>beginner|intermediate|advanced) )?"
 _DAY = r"(?: on day ?(?P<day>\d+))?"
 _ID = r"(?:session )?(?P<id>s?\d+)"
 
-fallback(explore.EXAMPLES, explore.understands, explore.answer)
+if conference.own_folder():
+    fallback(explore.ANY_EVENT, explore.understands, explore.answer, preferred=True)
+else:
+    fallback(explore.EXAMPLES, explore.understands, explore.answer)
 
 
 @script(
@@ -55,7 +59,7 @@ def topic(turn: Turn) -> Play:
         [found] = yield [call("search_sessions", query=wanted)]
     else:
         [every] = yield [call("list_sessions")]
-        found = [each for each in every if wanted.lower() in each["title"].lower()]
+        found = [each for each in rows(every) if wanted.lower() in each["title"].lower()]
     return listing(found)
 
 
@@ -66,7 +70,7 @@ def topic(turn: Turn) -> Play:
 )
 def two_rounds(turn: Turn) -> Play:
     [found] = yield [call("list_sessions", **_filters(turn))]
-    if not found:
+    if not found or isinstance(found, dict):  # none, or too many to read
         return listing(found)
     read = yield [call("get_session", session_id=each["id"]) for each in found]
     return "\n".join(map(details, read))

@@ -1,6 +1,6 @@
 """More questions about the summit, and two that a loop must stop. Every guess is false."""
 
-from agentlab.conference.explore.sentences import INVENTED, details, listing
+from agentlab.conference.explore.sentences import INVENTED, details, job, listing, rows
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 
@@ -24,7 +24,7 @@ def two_calls(turn: Turn) -> Play:
 def speaker(turn: Turn) -> Play:
     [person] = yield [call("get_speaker", name=turn.slots["name"])]
     talks = "; ".join(f"{each['id']} {each['title']}" for each in person["sessions"])
-    return f"{person['name']}: {person['role']}, {person['organisation']}. Sessions: {talks}."
+    return f"{person['name']}: {job(person, ', ')}. Sessions: {talks}."
 
 
 @script(
@@ -62,6 +62,6 @@ def repeats_itself(turn: Turn) -> Play:
 def outlasts_the_limit(turn: Turn) -> Play:
     [found] = yield [call("list_sessions")]
     read = []
-    for each in found:
+    for each in rows(found):
         read += yield [call("get_session", session_id=each["id"])]
     return f"I read {len(read)} sessions."

@@ -2,7 +2,7 @@
 
 import re
 
-from agentlab.conference.explore.sentences import names
+from agentlab.conference.explore.sentences import names, rows
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 
@@ -40,7 +40,7 @@ def reads_every_session(turn: Turn) -> Play:
 
     def by_itself() -> Play:
         [listed] = yield [call("list_sessions")]
-        calls = [call("get_session", session_id=each["id"]) for each in listed]
+        calls = [call("get_session", session_id=each["id"]) for each in rows(listed)]
         read = (yield calls) if calls else []
         found = [each["id"] for each in read if each["room"] == room]
         return f"{room} has {', '.join(found) or 'no sessions'}."

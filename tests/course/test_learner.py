@@ -228,7 +228,7 @@ def test_reset_brings_back_a_deleted_starter_and_the_first_hint(agentlab):
     [
         ("wach", 2, "Did you mean: agentlab watch"),
         ("progress", 2, "For your progress: agentlab "),
-        ("help", 0, "catch-up  take the solution"),
+        ("help", 0, "catch-up   take the solution"),
         ("help hint", 0, "--stage"),
     ],
 )

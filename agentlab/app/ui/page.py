@@ -10,6 +10,7 @@ from typing import Any
 
 import streamlit as st
 
+from agentlab import conference
 from agentlab.app import MAX_CHARACTERS
 from agentlab.app.ui import sidebar, turns
 from agentlab.app.ui.client import Failed, Request
@@ -18,6 +19,7 @@ from agentlab.app.ui.visit import Visit
 Json = dict[str, Any]
 
 BUSY, IDLE = 0.3, 5  # seconds between two looks for news
+OWN_EVENT = conference.own_name()
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,12 @@ class Tab:
 TABS = {
     "Tool calling": Tab(
         "The full loop: the model calls tools until it can answer.",
-        "Compare S03 and S14.",
+        "Tell me about S01." if OWN_EVENT else "Compare S03 and S14.",
         "tool_call",
     ),
     "Chat": Tab(
-        "A conversation with no tools, so any facts about the summit are made up.",
+        "A conversation with no tools, so any facts about the "
+        f"{'event' if OWN_EVENT else 'summit'} are made up.",
         "My name is Ada.",
         "chat",
     ),
@@ -125,7 +128,7 @@ def stop_when_the_browser_leaves() -> Visit:
     return visit
 
 
-st.set_page_config(page_title="Lumen AI Summit assistant", layout="wide")
+st.set_page_config(page_title=f"{OWN_EVENT or 'Lumen AI Summit'} assistant", layout="wide")
 st.html(Path(__file__).with_name("page.css"))
 visit: Visit = st.session_state.setdefault("visit", Visit(int(sys.argv[1])))
 stop_when_the_browser_leaves()

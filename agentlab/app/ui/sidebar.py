@@ -1,10 +1,12 @@
 """The choices that go with every question: the provider, and how it samples."""
 
+import re
 from collections.abc import Callable
 from typing import Any, Literal
 
 import streamlit as st
 
+from agentlab import conference
 from agentlab.app.ui import turns
 
 Json = dict[str, Any]
@@ -23,8 +25,11 @@ _COLOURS: dict[str, Literal["green", "blue"]] = {
 
 
 def draw(providers: list[str], state: str, detail: str, check_again: Callable[[], None]) -> None:
-    st.title("Lumen AI Summit", anchor=False)
-    st.caption("The summit and its speakers are fiction.")
+    if name := conference.own_name():
+        st.title(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", name), anchor=False)  # it is not Markdown
+    else:
+        st.title("Lumen AI Summit", anchor=False)
+        st.caption("The summit and its speakers are fiction.")
     st.selectbox("Provider", providers, key="provider")
     with st.container(key="status", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -23,6 +23,13 @@ EXAMPLES = (  # for a refusal to suggest
     "Which company is the speaker of the talk on LoRA from?",
 )
 
+ANY_EVENT = (  # in their place, for an imported conference
+    "When does S01 start?",
+    "Which room is S01 in?",
+    "How many talks are on day one?",
+    "Who gives the first talk?",
+)
+
 # These have the summit's words in them, but are about the model, or ask what a word means.
 _ELSEWHERE = re.compile(
     r"help$|are you |(can|do) you (talk|speak|help( me)?$)"

@@ -1,9 +1,10 @@
 """Find the sessions or the person that a question means. Use each with `yield from`."""
 
 from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from agentlab.conference.explore import words
+from agentlab import conference
+from agentlab.conference.explore import sentences, words
 from agentlab.conference.explore.reading import Question, among, mentions
 from agentlab.servers.chat import Json
 from agentlab.servers.practice.script import Call, NotUnderstood, ToolFailed, call
@@ -18,8 +19,11 @@ def by_id(ids: list[str]) -> Finding[list[Json]]:
     return (yield [call("get_session", session_id=each) for each in ids]) if ids else []
 
 
-def by_day_and_level(question: Question) -> Finding[list[Json]]:
-    [found] = yield [call("list_sessions", day=question.day, level=question.level)]
+def by_day_and_level(question: Question, page: int | None = None) -> Finding[list[Json] | Json]:
+    """Return the sessions in order of time. An imported conference may give one page of them."""
+    [found] = yield [call("list_sessions", day=question.day, level=question.level, page=page)]
+    if conference.own_folder():  # its list is in order, with the night's sessions last
+        return cast(list[Json] | Json, found)
     return sorted(found, key=lambda session: (session["day"], session["time"]))
 
 
@@ -47,7 +51,7 @@ def by_topic(question: Question, tools: frozenset[str]) -> Finding[tuple[list[Js
     if "search_sessions" not in tools:
         if "list_sessions" in tools:
             [every] = yield [call("list_sessions")]
-            if titled := _titled(every, question, subject):
+            if titled := _titled(sentences.rows(every), question, subject):
                 return titled, False
         if not question.mentions_sessions:
             raise NotUnderstood

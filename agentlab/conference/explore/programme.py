@@ -49,7 +49,12 @@ def _listed(question: Question, position: int | None) -> Play:
         or re.search(r"(talk|session)s? (are )?about \w", question.text)  # an unread topic
     ):
         raise NotUnderstood
-    found = yield from lookup.by_day_and_level(question)
+    result = yield from lookup.by_day_and_level(question)
+    if isinstance(result, dict) and position is None:
+        return sentences.listing(result)
+    if isinstance(result, dict) and position == -1:
+        result = yield from lookup.by_day_and_level(question, result["pages"])
+    found = sentences.rows(result)
     if found and position is not None:
         return (yield from _described(question, [found[position]]))
     if found and question.facts:
@@ -87,7 +92,9 @@ def _described(question: Question, found: list[Json], person: Json | None = None
         lines += [sentences.person(each, personal) for each in people]
     if "seats" in facts and found:
         [venue] = yield [call("get_venue_info", topic="rooms")]
-        lines += dict.fromkeys(sentences.seats(each["room"], venue["rooms"]) for each in found)
+        lines += dict.fromkeys(
+            sentences.seats(each["room"], venue.get("rooms", "")) for each in found
+        )
     return "\n".join(lines)
 
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from agentlab import conference
 from agentlab.conference.explore import words
 from agentlab.conference.search import plain
 from agentlab.servers.practice.english import FILLER, stems
 
 _ID = r"\b(?:s|session |talk )(\d{1,6})\b"
-_ORDINAL = "first|second|last|1st|2nd"
-_DAY = rf"\bday ?(\d{{1,6}}|one|two)\b|\b({_ORDINAL}) day\b"
+_ORDINAL = "first|second|third|fourth|fifth|last|1st|2nd|3rd|4th|5th"
+_DAY = rf"\bday ?(\d{{1,6}}|one|two|three|four|five)\b|\b({_ORDINAL}) day\b"
 _FACTS = words.SESSION_FACTS | words.PERSON_FACTS
 _KNOWN = " ".join(
     [
@@ -46,17 +47,23 @@ class Question:
 def read(typed: str) -> Question:
     text = re.sub(r"\b(lumen )?ai (?=summit|conference)", "", plain(typed))
     ids = [f"S{int(number):02}" for number in re.findall(_ID, text)]
-    days = {words.DAYS.get(a or b, a) for a, b in re.findall(_DAY, text)}
+    days = {_day(a or b) for a, b in re.findall(_DAY, text)}
     text = " ".join(re.sub(f"{_ID}|{_DAY}", "", text).split())
     levels = keys(text, words.LEVELS)
     return Question(
         text,
         ids=list(dict.fromkeys(ids)),
-        day=f"Day {days.pop()}" if len(days) == 1 else None,
+        day=days.pop() if len(days) == 1 else None,
         level=levels[0] if len(levels) == 1 else None,
         facts=facts_in(text),
         subject=[word for word in text.split() if not among(word, _KNOWN)],
     )
+
+
+def _day(word: str) -> str:
+    if word == "last":
+        return conference.load().choices("day")[-1]
+    return f"Day {next(iter(keys(word, words.DAYS)), word)}"
 
 
 def facts_in(text: str) -> set[str]:

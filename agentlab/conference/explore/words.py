@@ -26,7 +26,13 @@ LEVELS = {
     "Intermediate": "intermediate",
     "Advanced": "advanced expert",
 }
-DAYS = {"one": "1", "first": "1", "1st": "1", "two": "2", "second": "2", "2nd": "2", "last": "2"}
+DAYS = {
+    "1": "one first 1st",
+    "2": "two second 2nd",
+    "3": "three third 3rd",
+    "4": "four fourth 4th",
+    "5": "five fifth 5th",
+}
 
 VENUE_TOPICS = {
     "address": "address located street city direction",

@@ -23,11 +23,12 @@ def _nearest(question: str, tools: frozenset[str]) -> list[str]:
     asked = stems(question) - stems(FILLER)
     scripts = {example: each for each in known() if each.suggest for example in each.examples}
 
-    def rank(example: str) -> tuple[bool, int, bool, float, bool]:
+    def rank(example: str) -> tuple[bool, bool, int, bool, float, bool]:
         script = scripts[example]
         needs = _needs(script, example, tools)
         spelling = SequenceMatcher(None, question.lower(), example.lower()).ratio()
-        return needs <= tools, len(asked & stems(example)), bool(needs), spelling, script.exact
+        shared = len(asked & stems(example))
+        return needs <= tools, script.preferred, shared, bool(needs), spelling, script.exact
 
     return sorted(scripts, key=rank, reverse=True)
 

@@ -66,6 +66,7 @@ class Script:
     guess: str | None = None
     suggest: bool = True
     exact: bool = True
+    preferred: bool = False  # a refusal offers its examples before any others
 
     @property
     def file(self) -> Path:
@@ -101,14 +102,17 @@ def script(
 
 
 def fallback(
-    examples: Sequence[str], understands: Callable[[str], bool], function: Callable[[Turn], Play]
+    examples: Sequence[str],
+    understands: Callable[[str], bool],
+    function: Callable[[Turn], Play],
+    preferred: bool = False,
 ) -> None:
     """Register loose rules, for questions that no pattern matches. The one slot is "question"."""
 
     def match(question: str) -> Slots | None:
         return {"question": question} if understands(question) else None
 
-    _registered.append(Script(examples, match, function, exact=False))
+    _registered.append(Script(examples, match, function, exact=False, preferred=preferred))
 
 
 def call(name: str, /, **arguments: Any) -> Call:
