@@ -44,6 +44,11 @@ def test_no_checkpoints_summary_holds_a_line_of_its_answer():
     assert not leaks
 
 
+def test_a_summary_that_could_be_pasted_is_held_back():
+    failed = Verdict(1, "", 9).failing(NotYet('A tool has no "strict": False.', "id"))
+    assert "strict" not in feedback.outcome(failed) and "9" in feedback.outcome(failed)
+
+
 def test_the_similarity_folder(agentlab, workshop, inbox, no_checks):
     helper = TWO.replace("agent.py", "helper.py")
     put(inbox, {f"Zoë/{TWO}": RIGHT, f"Zoë/{helper}": "", "Idle.py": UNTOUCHED})

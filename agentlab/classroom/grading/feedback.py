@@ -1,9 +1,10 @@
 """Tell each learner what passed and what went wrong, and never how to put it right.
 
 A failure's hint often goes on to spell out the code, and its values can hold what was expected, or
-any file that the learner's code chose to read. So only its summary is shown.
+any file that the learner's code chose to read. So only its summary is shown, if even that.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from agentlab.classroom.grading import names, points
 from agentlab.classroom.grading.grader import Row
 from agentlab.course.verdict import NOT_CHECKED, NOT_WRITTEN, Verdict
 
+_CODE = re.compile(r'"[\w-]+": ')  # such as "strict": False, which is ready to paste
 _PLAIN = {
     NOT_WRITTEN: "Not written yet, or it needs an earlier TODO that is not.",
     NOT_CHECKED: "Not checked, because the check could not get this far.",
@@ -28,9 +30,10 @@ def outcome(verdict: Verdict | None) -> str:
         return "Passed."
     if verdict.id in _PLAIN:
         return _PLAIN[verdict.id]
-    # Some hints are nothing but a value, which leaves no words in their summary.
-    said = verdict.summary if names.words(verdict.summary or "") else "It did not pass."
-    return f"{said} (agent.py, line {verdict.line})" if verdict.line else str(said)
+    said = verdict.summary or ""
+    if not names.words(said) or _CODE.search(said):  # a hint that is just a value leaves no words
+        said = "It did not pass."
+    return f"{said} (agent.py, line {verdict.line})" if verdict.line else said
 
 
 def pages(rows: Sequence[Row]) -> dict[str, bytes]:
