@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentlab.classroom.grading import grader, points, roster, submissions
+from agentlab.classroom.grading import grader, points, roster, sheet, submissions
 from agentlab.classroom.grading.work import Exercise
 from agentlab.course import modules, runner
 from agentlab.errors import AgentlabError
@@ -102,6 +102,16 @@ def test_moodle(agentlab, workshop, no_checks, worksheet, joint, expected):
     assert row[7:] == ["-", "-", "Good, Zoë"]
     first = lines(workshop / "g.csv")[1]
     assert [row[0], row[4], first[-1]] == expected and first[-2] == "z@example.edu"
+
+
+@pytest.mark.parametrize("export", [CANVAS, f"{ENGLISH}Total,,,,,50"])
+def test_an_export_keeps_its_ids_when_its_columns_are_moved(tmp_path, export):
+    put(tmp_path, {"as-given.csv": export})
+    given = lines(tmp_path / "as-given.csv")
+    moved = [(row + [""] * 9)[: len(given[0])][::-1] for row in given]
+    put(tmp_path, {"moved.csv": sheet.as_csv(moved)})
+    before, after = (roster.read(tmp_path / name) for name in ("as-given.csv", "moved.csv"))
+    assert after.lms and list(after) == list(before)
 
 
 def test_two_submissions_of_one_learner_reach_no_gradebook(agentlab, workshop, inbox, no_checks):

@@ -11,7 +11,7 @@ from agentlab.classroom.grading import points, sheet
 from agentlab.classroom.grading.attendance import Attendance
 from agentlab.classroom.grading.grader import Row
 from agentlab.classroom.grading.names import CANVAS, MOODLE
-from agentlab.classroom.grading.roster import Roster, maximum_column
+from agentlab.classroom.grading.roster import Roster, maximum_column, points_possible
 from agentlab.classroom.grading.sheet import Sheet
 from agentlab.errors import AgentlabError
 
@@ -25,15 +25,17 @@ class Column:
     title: str
     place: int | None = None  # None if the import will create it
     maximum: float | None = None  # if the LMS has one, grades are scaled to it
+    decimal_mark: str = "."
 
     def grade(self, row: Row) -> str:
         assert row.points is not None
-        return points.shown(row.points * (self.maximum or row.out_of) / row.out_of)
+        scaled = row.points * (self.maximum or row.out_of) / row.out_of
+        return points.shown(scaled).replace(".", self.decimal_mark)
 
 
 def column_for(roster: Roster | None, assignment: str | None) -> Column:
     if roster and roster.lms == MOODLE:
-        return _moodle_column(roster.sheet)
+        return _moodle_column(roster.sheet, roster.sheet.rows[roster[0].line])
     if not roster or roster.lms != CANVAS:
         raise AgentlabError(
             "--gradebook needs the LMS's own list of the class.\n"
@@ -70,19 +72,22 @@ def _canvas_column(export: Sheet, title: str) -> Column:
     if not places:
         return Column(title)
     [place] = places
-    stated = (row[place] for row in export.rows.values() if sheet.key(row[0]) == "pointspossible")
-    return Column(export.headings[place], place, _number(next(stated, "")))
+    stated = points_possible(export)
+    return Column(export.headings[place], place, _number(stated[place]) if stated else None)
 
 
-def _moodle_column(worksheet: Sheet) -> Column:
+def _moodle_column(worksheet: Sheet, any_row: list[str]) -> Column:
     place = maximum_column(worksheet)
-    if place is None or not (maximum := _number(next(iter(worksheet.rows.values()))[place])):
+    if place is None or not (maximum := _number(any_row[place])):
         raise AgentlabError(
             "The worksheet has no maximum grade. In Moodle, set the assignment's grade type to "
             "Point, and download the worksheet again."
         )
-    grade = worksheet.column("Grade") or place - 1  # which is its place in any language
-    return Column(worksheet.headings[grade], grade, maximum)
+    grade = worksheet.column("Grade")
+    if grade is None:
+        grade = place - 1  # which is its place in any language
+    decimal_mark = "," if re.search(r",\d+$", any_row[place]) else "."
+    return Column(worksheet.headings[grade], grade, maximum, decimal_mark)
 
 
 def _number(text: str) -> float | None:
@@ -114,7 +119,6 @@ def _for_moodle(attendance: Attendance, column: Column) -> list[list[str]]:
     lines = [worksheet.headings]
     for entry, row in attendance.settled.items():
         cells = list(worksheet.rows[entry.line])
-        has_decimal_comma = re.search(r",\d\d?$", cells[column.place + 1])
-        cells[column.place] = column.grade(row).replace(".", "," if has_decimal_comma else ".")
+        cells[column.place] = column.grade(row)
         lines.append(cells)
     return lines

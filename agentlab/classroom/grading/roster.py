@@ -17,6 +17,7 @@ _IDS = (  # the first that a row has is its id
     *("id", "student id", "learner id", "sid", "id number", "student number", "identifier"),
     *("user id", "SIS User ID", "SIS Login ID", "username", "login", "email", "email address"),
 )
+_NOBODY = ("", "pointspossible")
 _PARTICIPANT = re.compile(r"(\D{2,})(\d+)")  # "Participant 12", in the teacher's language
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
@@ -69,7 +70,7 @@ def read(path: Path) -> Roster:
 
 def maximum_column(worksheet: Sheet) -> int | None:
     """Find Moodle's "Maximum grade". In any language, it is one number all the way down."""
-    if worksheet.column("Identifier") is not None and worksheet.column("Grade") is not None:
+    if _is_english_worksheet(worksheet):
         return worksheet.column("Maximum grade")
     for place in reversed(range(3, len(worksheet.headings) - 2)):
         cells = {row[place] for row in worksheet.rows.values()}
@@ -78,15 +79,18 @@ def maximum_column(worksheet: Sheet) -> int | None:
     return None
 
 
+def points_possible(export: Sheet) -> list[str] | None:
+    """Find Canvas's row of each assignment's maximum."""
+    rows = export.rows.values()
+    return next((row for row in rows if "pointspossible" in map(sheet.key, row)), None)
+
+
 def _is_headings(cells: list[str]) -> bool:
     return _has_names(Sheet(cells, {})) or _has_moodles_shape(cells)
 
 
 def _has_names(table: Sheet) -> bool:
-    return table.column(*_FULL) is not None or None not in (
-        table.column(*_FIRST),
-        table.column(*_LAST),
-    )
+    return table.has(*_FULL) or (table.has(*_FIRST) and table.has(*_LAST))
 
 
 def _has_moodles_shape(headings: list[str]) -> bool:
@@ -94,32 +98,39 @@ def _has_moodles_shape(headings: list[str]) -> bool:
     return len(headings) > 5 and any(re.search(r"[(\uff08]\D+[)\uff09]", h) for h in headings)
 
 
+def _is_english_worksheet(table: Sheet) -> bool:
+    return table.has("Identifier") and table.has("Last modified (grade)")
+
+
 def _is_moodle(table: Sheet) -> bool:
-    found = [_PARTICIPANT.fullmatch(row[0]) for row in table.rows.values()]
-    if not all(found) or len({each[1] for each in found if each}) != 1:
-        return False
-    if table.column("Last modified (grade)") is not None:
+    if _is_english_worksheet(table):
         return True
-    return _has_moodles_shape(table.headings) and maximum_column(table) is not None
+    found = [_PARTICIPANT.fullmatch(row[0]) for row in table.rows.values()]
+    is_numbered = all(found) and len({each[1] for each in found if each}) == 1
+    return is_numbered and _has_moodles_shape(table.headings) and bool(maximum_column(table))
 
 
 def _is_canvas(table: Sheet) -> bool:
-    start = ",".join(map(sheet.key, table.headings))
-    is_in_order = start.startswith(("student,id,", "lastname,firstname,id,"))
-    return is_in_order and table.column("Section") is not None
+    is_export = table.has("SIS User ID", "SIS Login ID") or points_possible(table)
+    return bool(is_export) and table.has("ID") and table.has("Section")
 
 
 def _from_moodle(table: Sheet) -> Iterator[Entry]:
-    is_anonymous = table.column("Status") == 1
     for line, row in table.rows.items():
-        number = re.sub(r"\D", "", row[0])
+        if _is_english_worksheet(table):
+            identifier, name = table.cell(row, "Identifier"), table.cell(row, "Full name")
+            details = [table.cell(row, "Email address")]
+        else:
+            identifier, name, *details = row[:6]
+        if not (found := _PARTICIPANT.fullmatch(identifier)):
+            continue  # such as a line of totals, which Moodle passes over too
+        number = found[2]
         # Each assignment numbers its participants afresh, so that is the last choice for an id.
-        emails = [each for each in row[2:6] if re.fullmatch(r"\S+@\S+", each)]
+        emails = [each for each in details if re.fullmatch(r"\S+@\S+", each)]
         others = [table.cell(row, title) for title in ("ID number", "Username")]
         aliases = tuple(filter(None, [*emails, *others, number]))
-        name = names.tidy(row[0] if is_anonymous else row[1])
         is_late = bool(re.search(r"\blate\b", table.cell(row, "Status"), re.IGNORECASE))
-        yield Entry(aliases[0], name, aliases, number, is_late, line)
+        yield Entry(aliases[0], names.tidy(name or identifier), aliases, number, is_late, line)
 
 
 def _from_list(table: Sheet, lms: str | None, path: Path) -> Iterator[Entry]:
@@ -130,7 +141,7 @@ def _from_list(table: Sheet, lms: str | None, path: Path) -> Iterator[Entry]:
             first = full
         name = names.tidy(f"{first} {last}" if first and last else full or first or last)
         aliases = tuple(filter(None, (names.tidy(table.cell(row, each)) for each in _IDS)))
-        if lms and (not aliases or name == "Student, Test"):
+        if lms and (name == "Student, Test" or (not aliases and sheet.key(name) in _NOBODY)):
             continue  # the rows for points and posting, and Canvas's own stand-in for a learner
         if not name and not aliases:
             raise AgentlabError(f"Line {line} of {path} has no name. Add one, or delete the line.")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -25,12 +26,19 @@ class Sheet:
 
     def column(self, *titles: str) -> int | None:
         """Return the place of the first of these titles that is a heading."""
-        found = list(map(key, self.headings))
-        return next((found.index(key(each)) for each in titles if key(each) in found), None)
+        return next((self._places[each] for each in map(key, titles) if each in self._places), None)
+
+    def has(self, *titles: str) -> bool:
+        return self.column(*titles) is not None
 
     def cell(self, row: Sequence[str], *titles: str) -> str:
         place = self.column(*titles)
         return "" if place is None else row[place]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """Of two headings that are alike, the first counts."""
+        return {key(heading): place for place, heading in reversed(list(enumerate(self.headings)))}
 
 
 def key(heading: str) -> str:
