@@ -23,7 +23,7 @@ jobs:
           cache: pip
           cache-dependency-path: requirements/dev.txt
       - run: make site
-      - run: .venv/bin/python -m pytest -m browser tests/browser/test_site.py
+      - run: .venv/bin/python -m pytest -m browser tests/browser/test_site.py tests/browser/test_slides.py
       - uses: actions/upload-pages-artifact@v3
         with:
           path: build/site

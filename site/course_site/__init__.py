@@ -11,6 +11,7 @@ from course_site import (
     landing,
     navigation,
     search,
+    slides,
     sources,
     steps,
     teaching,
@@ -18,6 +19,7 @@ from course_site import (
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    for part in (navigation, blocks, sources, steps, landing, gaps, teaching, search, fixes, lab):
+    pages = (navigation, blocks, sources, steps, landing, gaps, teaching, search, fixes)
+    for part in (*pages, lab, slides):
         part.setup(app)
     return {"parallel_read_safe": False}

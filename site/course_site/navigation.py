@@ -55,6 +55,7 @@ def tabs(module: Module) -> dict[str, str]:
     }
     if module.notebook.is_file():
         pages["Worked answers"] = f"solutions/{module.slug}"
+    pages["Slides"] = f"slides/{module.slug}"
     return pages
 
 

@@ -1,4 +1,4 @@
-"""Fetch Pyodide, CodeMirror and the wheels, by the pins and checksums in site/vendored/."""
+"""Fetch Pyodide, CodeMirror, reveal.js and the wheels, as site/vendored/ pins them."""
 
 import hashlib
 import json
@@ -16,10 +16,13 @@ from agentlab.errors import AgentlabError
 
 PINS = Path(__file__).resolve().parents[1] / "vendored"
 
-_PYODIDE = (
-    *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"),
-    *("pyodide-lock.json", "python_stdlib.zip"),
-)
+_READY_MADE = {
+    "pyodide": (
+        *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"),
+        *("pyodide-lock.json", "python_stdlib.zip"),
+    ),
+    "reveal.js": ("dist/reveal.js", "dist/reveal.css", "dist/plugin/notes.js"),
+}
 _FOR_NODE_ONLY = ("@types/emscripten", "ws")
 # PyYAML and MarkupSafe have no wheel for the first. Each also works without its compiled part.
 _PLATFORMS = ("pyemscripten_2026_0_wasm32", "manylinux_2_28_x86_64")
@@ -57,9 +60,9 @@ def _scripts(scratch: Path, out: Path) -> None:
             continue
         notices.append(f"{about['name']} {about['version']}, under {about['license']}")
         notices += [path.read_text("utf-8") for path in package.glob("LICENSE*")]
-        if about["name"] == "pyodide":
-            for name in _PYODIDE:
-                shutil.copyfile(package / name, out / name)
+        if about["name"] in _READY_MADE:
+            for name in _READY_MADE[about["name"]]:
+                shutil.copy(package / name, out)
         else:  # each is one module, so naming its imports by their files is all that it needs
             entry = about.get("module") or about["exports"]["import"]
             code = (package / entry).read_text("utf-8")
