@@ -67,7 +67,8 @@ def test_every_slide_fits_and_can_be_read_from_the_back(present):
 
 def test_what_is_too_large_is_split_and_nothing_is_lost(present, tmp_path):
     rows = [f"row{number}." for number in range(40)]
-    table = "| A | B |\n|---|---|\n" + "".join(f"| {row} | {'蜂' * 50} |\n" for row in rows)
+    cell = f"{'蜂' * 30} {'w' * 90}"
+    table = "| A | B |\n|---|---|\n" + "".join(f"| {row} | {cell} |\n" for row in rows)
     wide = f"```text\nleft {'-' * 120}> right\n```"
     lesson = LESSON.replace("## The exercise", f"{table}\n{wide}\n\n## The exercise")
     page = present(own_module(tmp_path, lesson))
@@ -95,7 +96,9 @@ def test_the_clicker_the_notes_and_the_pdf(present, expect):
     speaker.close()
 
     page.keyboard.press("Home")
+    page.add_init_script("window.print = () => window.askedToPrint = true")
     page.get_by_role("link", name="Print").click()
+    page.wait_for_function("window.askedToPrint")
     expect(page.locator(".pdf-page")).to_have_count(count)
     assert page.pdf(prefer_css_page_size=True).count(b"/Page\n") == count
 

@@ -83,8 +83,8 @@ def _stressed(passage: str) -> list[str]:
             continue
         if not _LEANS_BACK.match(sentence) or "**" in previous:
             found.append(sentence)
-        elif previous:
-            found.append(f"{previous} {sentence}")
+        elif previous or sentence.startswith("This"):  # which may point at an exhibit
+            found.append(f"{previous} {sentence}".strip())
     return found
 
 

@@ -70,4 +70,6 @@ def inline(words: str) -> Markup:
 
 def html(blocks: Iterable[Block]) -> Markup:
     tokens = [token for block in blocks for token in block.to_tokens()]
-    return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
+    markup = _markdown.renderer.render(tokens, _markdown.options, {})
+    # The speaker's window is narrow, and has none of our style sheets.
+    return Markup(markup.replace("<pre>", '<pre style="white-space: pre-wrap">'))

@@ -6,6 +6,7 @@ const SLACK = 1.2; // how much more than an even share the first part may keep
 
 function split(slide) {
   const body = slide.querySelector(".body");
+  if (body.scrollWidth > body.clientWidth) body.classList.add("crowded"); // words may break
   const room = slide.querySelector(".room").clientHeight;
   const all = [...body.querySelectorAll(PIECES)];
   const pieces = [...all];
