@@ -26,7 +26,7 @@ class Module:
         """The lesson's first heading, or the slug if there is none."""
         content = self.lesson.read_bytes() if self.lesson.is_file() else b""
         heading = re.search("^# +(.+)", content.decode("utf-8-sig", "replace"), re.MULTILINE)
-        return heading[1].strip() if heading else self.slug
+        return heading[1].splitlines()[0].strip() if heading else self.slug
 
     @property
     def lesson(self) -> Path:

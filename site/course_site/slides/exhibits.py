@@ -56,7 +56,7 @@ def _listing(code: str, name: str) -> Markup:
         lexer = blocks.SessionLexer() if name == "console" else get_lexer_by_name(name)
     except ClassNotFound:
         lexer = TextLexer()
-    lines = [_shortened(line) for line in code.strip("\n").splitlines()]
+    lines = [_shortened(line.rstrip()) for line in code.strip("\n").splitlines()]
     if name == "python" and any(len(line) > COLUMNS for line in lines):
         lines = [line[_indent(line) // 2 :] for line in lines]
     coloured = highlight("\n".join(lines), lexer, HtmlFormatter(nowrap=True)).splitlines()
