@@ -177,6 +177,8 @@ def test_a_calendars_unfit_events_are_skipped_and_named(run, capsys):
         "\ufeff" + SHEET.replace("\n", "\r\n"),
         "KiteConf\n\n" + SHEET.replace("Title,Date", " SESSION TITLE , date"),
         SHEET.replace("13/5/2027", "5/13/27"),
+        SHEET.replace("13/5/2027", "46520"),
+        "Title,When,Who\nKnots,2027-05-13 09:00-09:45,Ada Reed;Bo Li\nTails,2027-05-13 11:30-13:00",
         SHEET.replace("13/5/2027", '"Thursday, May 13th, 2027"'),
         SHEET.replace("13/5/2027", "13-May-27").replace("9:00,9:45", "0900,9.45 a.m."),
         "Talk;Time;Who\n2027-05-13;;\nKnots;9-9:45am;Ada Reed|Bo Li\nTails;11:30 - 1:00 PM;\n",

@@ -112,3 +112,12 @@ def test_a_folder_of_version_1_will_do_and_a_missing_one_is_named(monkeypatch, t
     monkeypatch.setenv("AGENTLAB_CONFERENCE", str(tmp_path / "gone"))
     with pytest.raises(AgentlabError, match="AGENTLAB_CONFERENCE"):
         conference.load()
+
+
+def test_a_broken_env_file_matters_only_if_it_names_a_conference(tmp_path):
+    (tmp_path / ".env").write_text("# AGENTLAB_CONFERENCE=event\nnot a setting\n")
+    assert conference.own_folder() is None
+    assert conference.load().sessions
+    (tmp_path / ".env").write_text("AGENTLAB_CONFERENCE=event\nnot a setting\n")
+    with pytest.raises(AgentlabError):
+        conference.load()

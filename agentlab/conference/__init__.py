@@ -26,6 +26,7 @@ FILES = ("sessions", "speakers", "venue")
 VERSION = 2
 
 _LUMEN = "lumen"  # as the setting's value, the same as no value
+_SETS_IT = re.compile(rb"(?im)^[^#\n]*AGENTLAB_CONFERENCE")  # a line of .env
 _MINUTES_A_DAY = 24 * 60
 _CLOCK = r"([01]?[0-9]|2[0-3]):([0-5][0-9])"
 _DASH = r"\s*[-\u2013\u2014]\s*"
@@ -142,7 +143,7 @@ def load() -> Conference:
     if not (folder / "sessions.json").exists():
         folder = settings.course_source() / "data"
     advice = "Restore it from the workshop's data folder."
-    is_set = SETTING in os.environ or SETTING in settings.env_file().values  # it seldom is
+    is_set = SETTING in os.environ or _SETS_IT.search(settings.env_file().content)  # it seldom is
     if is_set and (own := own_folder()):
         folder = own
         advice = f"Set {SETTING} to a folder that `agentlab conference import` wrote, or unset it."
@@ -158,6 +159,8 @@ def load() -> Conference:
 
 def own_folder() -> Path | None:
     """Return the folder that AGENTLAB_CONFERENCE names, or None for the summit."""
+    if not os.environ.get(SETTING) and not _SETS_IT.search(settings.env_file().content):
+        return None  # a fault elsewhere in .env must not stop the tools
     if not (named := settings.get(SETTING)) or named == _LUMEN:
         return None
     in_terminal = os.environ.get(SETTING, "").strip()

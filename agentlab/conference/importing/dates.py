@@ -17,6 +17,7 @@ _IN_WORDS = re.compile(
     rf"\b(?:{_DAY}[ -]{_MONTH}(?:-\d\d\b)?|{_MONTH} {_DAY}\b)(?:,?[ -]\d{{4}})?", re.IGNORECASE
 )
 _NAMED = re.compile(r"(?i)\b(?:day ?(\d\d?)|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b")
+_SERIAL = re.compile(r"^[3-6]\d{4}$")  # a spreadsheet's own count of days, in an unformatted cell
 _NO_YEAR = datetime(1904, 1, 1)  # a leap year, so that it has every date
 
 
@@ -63,6 +64,8 @@ class Dates:
             return datetime(year + 2000 if year < 100 else year, month, number)
         if found := _YEAR_FIRST.search(text):
             return datetime(int(found[1]), int(found[2]), int(found[3]))
+        if _SERIAL.match(text):
+            return datetime(1899, 12, 30) + times.DAY * int(text)
         raise ValueError
 
 
@@ -72,7 +75,7 @@ def _no_times(text: str) -> str:
 
 
 def _has_date(text: str) -> bool:
-    return any(form.search(text) for form in (_YEAR_FIRST, _YEAR_LAST, _IN_WORDS))
+    return any(form.search(text) for form in (_YEAR_FIRST, _YEAR_LAST, _IN_WORDS, _SERIAL))
 
 
 def _is_day_first(cells: list[tuple[int, str]]) -> bool:

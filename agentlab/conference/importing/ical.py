@@ -44,7 +44,9 @@ def read(content: bytes) -> Schedule:
 
 def _mended(content: bytes) -> bytes:
     """Put right what exporters get wrong, and the parser would refuse."""
-    unfolded = re.sub(rb"\r*\n[ \t]", b"", content).decode()  # a fold may split a letter's bytes
+    unfolded = re.sub(
+        rb"(?:\r{0,2}\n|\r)[ \t]", b"", content
+    ).decode()  # a fold may split a letter's bytes
     lines: list[list[str]] = []
     for line in filter(None, map(str.strip, re.split(r"[\r\n]+", unfolded))):
         if found := re.fullmatch(r"(DT(?:START|END)(?:;[^:]*)?): *(\d[\dTZ:-]+)", line):

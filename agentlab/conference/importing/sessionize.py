@@ -69,7 +69,7 @@ def _entry(session: Json) -> Entry:
     if (status := string(session.get("status")).lower()) in _NOT_ON:
         raise ValueError(f"its status is {status}")
     if not (start := times.stamp(string(session.get("startsAt")))):
-        raise ValueError("it has no start time")
+        raise ValueError("it has no start time of the form 2027-05-14T09:00:00")
     title, people = string(session.get("title")), list(map(_person, session.get("speakers") or []))
     is_talk = people or "keynote" in title.lower()
     tracks = (", ".join(_chosen(session, pattern)) for pattern in _TRACKS)

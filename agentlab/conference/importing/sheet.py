@@ -130,7 +130,8 @@ def _when(
 ) -> tuple[datetime, datetime | None, str | None]:
     """Return the start, the end if it is given, and the day's name if its date is not."""
     written = cells["start"] or cells["date"]
-    if ":" in written and (start := times.stamp(written)):
+    is_range = re.search(r" \d\d:\d\d ?-", written)  # ISO would take its end for an offset
+    if ":" in written and not is_range and (start := times.stamp(written)):
         midnight, name = start.replace(hour=0, minute=0, second=0, microsecond=0), None
         clocks = [start - midnight]
     else:

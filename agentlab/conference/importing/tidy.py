@@ -13,7 +13,7 @@ from agentlab.errors import AgentlabError
 
 Json = dict[str, Any]
 
-_BLANKS = {"", "na", "none", "null", "tba", "tbc", "tbd", "notrack", "nodescription"}
+_BLANKS = {"n/a", "none", "null", "tba", "tbc", "tbd", "no track", "no description"}
 
 
 @dataclass
@@ -104,7 +104,7 @@ def _cleaned(entry: Entry, zone: tzinfo | None, is_markdown: bool) -> Entry:
         room=_label(entry.room),
         level=_label(entry.level),
         track=_label(entry.track),
-        texts=[each for each in texts if each and key(each[:30]) not in _BLANKS - {""}],
+        texts=[each for each in texts if each and each.lower() not in _BLANKS],
         people=[each for each in people if each.name],
     )
 
@@ -116,7 +116,7 @@ def _local(moment: datetime, zone: tzinfo | None) -> datetime:
 
 def _label(written: str) -> str:
     line = text.line(written, 120)
-    return "" if key(line) in _BLANKS else line
+    return line if key(line) and line.lower() not in _BLANKS else ""
 
 
 def _day(entry: Entry) -> date:
