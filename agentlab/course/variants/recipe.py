@@ -67,8 +67,8 @@ def read(slug: str, content: bytes) -> Recipe:
 
 
 def _require_sound(recipe: Recipe) -> None:
-    if not recipe.names:
-        raise ValueError("it needs at least one of [names]")
+    if not recipe.names or not all(name.was.strip() for name in recipe.names.values()):
+        raise ValueError("it needs [names], each with the word that it `was`")
     lists = recipe.values | {key: name.stems for key, name in recipe.names.items()}
     for key, options in lists.items():
         if not isinstance(options, list) or not options:
