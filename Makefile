@@ -24,7 +24,7 @@ test-live: setup  # the solutions on a real model, which it downloads
 	$(VENV_PYTHON) -m pytest -m "live and not external" tests/live
 
 test-browser: setup  # the web pages, in the Chromium that is on your PATH
-	$(VENV_PYTHON) -m pytest -m browser tests/browser
+	$(VENV_PYTHON) -m pytest -n 2 --dist loadfile -m browser tests/browser
 
 test-package: setup  # build, install and bundle the course; each install asks the real model
 	$(VENV_PYTHON) -m pytest -n 2 -m package tests/package

@@ -18,6 +18,8 @@ def through(terminal: Terminal | None) -> Iterator[None]:
     """With no terminal, as in a check, nothing leaves the page."""
 
     def send(transport: object, request: httpx.Request) -> httpx.Response:
+        if request.url.scheme not in ("http", "https"):
+            raise httpx.UnsupportedProtocol("The URL does not start with http:// or https://.")
         if not terminal:
             raise httpx.ConnectError("A check reaches only its own scripted model.")
         sent = {"for": "response", "method": request.method, "url": str(request.url)}
