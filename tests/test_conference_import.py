@@ -161,6 +161,93 @@ def test_a_calendars_speakers(run, head, lines):
     assert (session.title, session.speakers) == ("Knots", ["Ada Reed", "Bo Li"])
 
 
+@pytest.mark.parametrize(
+    ("written", "people"),
+    [
+        ("Reed, Ada", ["Reed, Ada"]),
+        ("van der Reed, Ada M.", ["van der Reed, Ada M."]),
+        ("Reed, Ada May (Kites, Ltd)", ["Reed, Ada May"]),
+        ("Ada Reed, Bo Li", ["Ada Reed", "Bo Li"]),
+        ("Ada, Bo, Cy", ["Ada", "Bo", "Cy"]),
+        ("Reed, Ada; Li, Bo", ["Reed, Ada", "Li, Bo"]),
+    ],
+)
+def test_a_field_for_one_person(run, written, people):
+    event = "SUMMARY:Knots\nDTSTART:20270609T100000\n"
+    for content in [
+        f'Title,Start,Speaker\nKnots,9:00,"{written}"',
+        calendar(f'{event}ORGANIZER;CN="{written}":mailto:x@example.org'),
+        calendar(f"{event}DESCRIPTION:Speaker: {written}"),
+        PENTABARF.replace("<title>Noon", f"<person>{written}</person><title>Noon"),
+    ]:
+        talks = {each.title: each for each in run(content, "--force").sessions}
+        assert (talks.get("Knots") or talks["Noon"]).speakers == people
+
+
+@pytest.mark.parametrize("heading", ["Speakers", "Speaker(s)"])
+def test_a_field_for_several_people(run, heading):
+    event = f"SUMMARY:Knots\nDTSTART:20270609T100000\nDESCRIPTION:{heading}: Ada, Bo"
+    for content in [f'Title,Start,{heading}\nKnots,9:00,"Ada, Bo"', calendar(event)]:
+        assert run(content, "--force").sessions[0].speakers == ["Ada", "Bo"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "X-WR-CALNAME:kc27\nPRODID:-//Sched.com Kite Conf//EN",
+        "X-WR-CALNAME:iCal\nX-WR-CALDESC:Kite Conf",
+    ],
+)
+def test_a_calendars_name_and_rooms(run, head):
+    event = run(calendar("SUMMARY:A\nDTSTART:20270609T100000\nLOCATION:Loft\\, ", head=head))
+    assert (event.venue["name"], event.sessions[0].room) == ("Kite Conf", "Loft")
+
+
+def test_a_calendar_from_pretalx_has_markdown(run):
+    talk = "SUMMARY:Knots - Ada\nDTSTART:20270609T100000\nDESCRIPTION:**Tie** a `bowline`."
+    event = run(calendar(talk, head="PRODID:-//pretalx//x//"))
+    assert event.sessions[0].abstract == "Tie a bowline."
+
+
+def test_a_series_is_not_listed_at_a_time_that_was_changed(run):
+    series = "DTSTART:20270609T100000Z\nRRULE:FREQ=DAILY;COUNT=2"
+    content = calendar(
+        f"UID:1\nSUMMARY:Moved\n{series}",
+        "UID:1\nSUMMARY:Moved\nRECURRENCE-ID:20270609T100000Z\nDTSTART:20270609T150000Z",
+        f"UID:2\nSUMMARY:Off\n{series}\nEXDATE:20270609T100000Z",
+        f"UID:3\nSUMMARY:Kept\n{series}\nEXDATE:20270610T100000Z\nEXDATE:never",
+    )
+    listed = [(each.title, each.time) for each in run(content).sessions]
+    assert listed == [("Kept", "10:00"), ("Moved", "15:00")]
+
+
+def test_a_day_that_is_dated_in_utc(run):
+    event = run(
+        """<schedule><conference><time_zone_name>Asia/Tokyo</time_zone_name></conference>
+        <day date="2027-06-08" start="2027-06-08T18:00:00+00:00"><room name="Loft">
+        <event><date>2027-06-09T01:00:00+00:00</date><start>10:00</start><title>A</title></event>
+        <event><date>2027-06-09T16:00:00+00:00</date><start>01:00</start><title>B</title></event>
+        </room></day></schedule>"""
+    )
+    assert when(event) == [
+        ("A", "Day 1", "2027-06-09", "10:00"),
+        ("B", "Day 1", "2027-06-10", "01:00"),
+    ]
+
+
+def test_a_profile_as_people_fill_it_in(run):
+    person = {"public_name": "Ada (@kites)", "biography": r"Flies.\r\n\r\nSews."}
+    talk = {"title": "Knots", "start": "10:00", "persons": [person]}
+    event = run({"conference": {"days": [{"date": "2027-06-09", "rooms": {"Loft": [talk]}}]}})
+    [speaker] = event.speakers
+    assert (speaker.name, speaker.organisation, speaker.bio) == ("Ada", "", "Flies.\nSews.")
+
+
+def test_a_sheets_short_headings_and_its_breaks(run):
+    event = run("start,title,desc,kind\n9:00,Knots,Ropes.,\n10:00,Stroll,,break\n12:00,Buffet,,")
+    assert [(each.title, each.abstract) for each in event.sessions] == [("Knots", "Ropes.")]
+
+
 def test_a_calendars_unfit_events_are_skipped_and_named(run, capsys):
     start = "DTSTART:20270609T100000"
     unfit = [f"{start}\nCLASS:PRIVATE", f"{start}\nSTATUS:CANCELLED", "DTSTART:soon", "UID:1"]

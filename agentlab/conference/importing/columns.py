@@ -32,13 +32,13 @@ FIELDS = {
         "authors?|persons?|people|who|hosts?|instructors?|owner|referent(in|en)?|intervenants?",
         "(full)?name",
     ),
-    "abstract": ("abstract|description|synopsis|beschreibung|descripcion", "summary|details"),
+    "abstract": ("abstract|desc(ription)?|synopsis|beschreibung|descripcion", "summary|details"),
     "track": ("track(name)?s?", "category|theme|stream", "(main)?topic", "tags", "type"),
     "level": ("(audience|experience|skill|difficulty)?level|difficulty|niveau|nivel",),
     "role": ("jobtitle|speakertitle|tagline",),
     "organisation": ("(speaker)?(company|organi[sz]ation|affiliation|institution)",),
     "bio": ("(speaker)?bio(graphy)?",),
-    "type": ("type", "format"),
+    "type": ("type", "format|kind"),
     "status": ("status|state",),
     "public": ("published|public|active",),
     "private": ("private",),
@@ -78,6 +78,13 @@ def find(headings: list[str], chosen: dict[str, str]) -> dict[str, list[int]]:
                 f'{_listing(headings)}\nSay which it is: --column "{field}=HEADING"'
             )
     return places
+
+
+def is_for_one(heading: str) -> bool:
+    """Say whether a column of speakers is headed as "Speaker 2" is, and not as "Speakers"."""
+    if "(s)" in heading.lower():
+        return False
+    return _fits(r"(co)?(speaker|presenter|panell?ist|moderator|author)?(full)?(name)?\d*", heading)
 
 
 def describe(headings: list[str], places: dict[str, list[int]]) -> str:

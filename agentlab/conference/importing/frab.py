@@ -3,13 +3,14 @@
 The JSON and the XML have the same fields. See https://c3voc.de/wiki/schedule.
 """
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from agentlab.conference.importing import times
+from agentlab.conference.importing import text, times
 from agentlab.conference.importing.schedule import Entry, Person, Schedule, string
 from agentlab.errors import AgentlabError
 
@@ -25,7 +26,7 @@ def from_json(document: Json) -> Schedule:
     for day in about.get("days") or whole.get("days") or []:
         for room, events in (day.get("rooms") or {}).items():
             for event in events or []:
-                _add(schedule, event, room, string(day.get("date")), about)
+                _add(schedule, event, room, _date(day, schedule), about)
     return schedule
 
 
@@ -51,8 +52,10 @@ def from_xml(content: bytes) -> Schedule:
                     {"name": each.text} | profiles.get(each.get("id"), {}) | _fields(each)
                     for each in event.findall("persons/person")
                 ]
+                for each in event.findall("person"):  # a site's own template may have no list
+                    people += [{"name": name} for name in text.usually_one_name(each.text or "")]
                 fields = _fields(event) | {"persons": people}
-                _add(schedule, fields, room.get("name", ""), day.get("date", ""), about)
+                _add(schedule, fields, room.get("name", ""), _date(day.attrib, schedule), about)
     return schedule
 
 
@@ -72,6 +75,15 @@ def _begin(format: str, about: Json) -> Schedule:
         zone=times.zone(_first(about, "time_zone_name")),
         is_markdown=True,
     )
+
+
+def _date(day: Json, within: Schedule) -> str:
+    """Return a day's local date. wafer, which DebConf uses, writes the date in UTC."""
+    start = times.stamp(_first(day, "start", "day_start"))
+    if start and start.tzname() == "UTC" and within.zone:
+        with suppress(OverflowError):
+            return start.astimezone(within.zone).date().isoformat()
+    return _first(day, "date")
 
 
 def _add(schedule: Schedule, event: Json, room: str, listed_under: str, about: Json) -> None:
@@ -123,4 +135,5 @@ def _person(fields: Json | str) -> Person:
     if isinstance(fields, str):
         return Person(fields)
     name = _first(fields, "public_name", "full_public_name", "name")
-    return Person(name, bio=_first(fields, "biography", "abstract"))
+    bio = _first(fields, "biography", "abstract")
+    return Person(name, bio=bio.replace(r"\r\n", "\n"))  # some have their line ends escaped twice

@@ -17,6 +17,8 @@ _PROPERTY = re.compile(
 _SPEAKER_LINE = re.compile(r"(?im)^ *(?:(?:speaker|presenter)(?:s|\(s\))?:|presented by:?) *(.+)$")
 _BY = re.compile(r"(?P<title>.+) \(\w+ by (?P<names>.+)\)")
 _PRETALX_TITLE = re.compile(r"(?P<title>.+) -(?: (?P<names>.*))?")
+_SCHED = re.compile(r"-//Sched\.com (.+)//\w+")
+_NO_NAME = ("", "ical", "calendar", "event calendar")
 
 
 def read(content: bytes) -> Schedule:
@@ -27,15 +29,17 @@ def read(content: bytes) -> Schedule:
         raise ValueError("the calendar is cut short: it has no END:VCALENDAR")
     head = calendars[0]
     events = [event for calendar in calendars for event in calendar.walk("VEVENT")]
-    names = (_text(head, name) for name in ("X-WR-CALNAME", "NAME", "X-WR-CALDESC"))
-    schedule = Schedule("iCalendar", name=next(filter(None, names), ""))
-    title_form = _PRETALX_TITLE if "pretalx" in _text(head, "PRODID").lower() else _BY
+    schedule = Schedule("iCalendar", name=_event_name(head))
+    is_pretalx = "pretalx" in _text(head, "PRODID").lower()
     # One organiser for a whole programme is its host, and not its speaker.
     organisers = {_name(each) for event in events for each in _all(event, "ORGANIZER")}
     has_host = len(organisers) == 1 and sum("ORGANIZER" in event for event in events) > 3
+    changed = {(_text(event, "UID"), _moment(event, "RECURRENCE-ID")) for event in events}
     for event in events:
         with schedule.reading(_text(event, "SUMMARY")):
-            schedule.entries.append(_entry(event, title_form, has_host))
+            if _is_first_date_off(event, changed):
+                raise ValueError("it repeats, and its first date was changed or taken out")
+            schedule.entries.append(_entry(event, is_pretalx, has_host))
     if repeating := sum("RRULE" in event for event in events):
         schedule.notes.append(f"Events that repeat are listed on their first date: {repeating}.")
     schedule.zone = _zone(head, schedule.entries)
@@ -58,7 +62,31 @@ def _mended(content: bytes) -> bytes:
     return "".join("\\n".join(parts) + "\r\n" for parts in lines).encode()
 
 
-def _entry(event: Any, title_form: re.Pattern[str], has_host: bool) -> Entry:
+def _event_name(calendar: Any) -> str:
+    """Sched names its calendar by a part of its web address, and FOSDEM names its own "iCal"."""
+    if found := _SCHED.fullmatch(_text(calendar, "PRODID")):
+        return found[1]
+    names = (_text(calendar, name) for name in ("X-WR-CALNAME", "NAME", "X-WR-CALDESC"))
+    return next((name for name in names if name.lower() not in _NO_NAME), "")
+
+
+def _is_first_date_off(event: Any, changed: set[tuple[str, Any]]) -> bool:
+    """EXDATE takes a date out of a series, and an event with a RECURRENCE-ID replaces one."""
+    start = _moment(event, "DTSTART")
+    if not start or "RRULE" not in event or "RECURRENCE-ID" in event:
+        return False
+    taken_out = [each.dt for line in _all(event, "EXDATE") for each in _dates(line)]
+    return start in taken_out or (_text(event, "UID"), start) in changed
+
+
+def _dates(line: Any) -> Any:
+    try:
+        return line.dts
+    except (ValueError, AttributeError):  # it is broken
+        return []
+
+
+def _entry(event: Any, is_pretalx: bool, has_host: bool) -> Entry:
     if _text(event, "STATUS").upper() == "CANCELLED":
         raise ValueError("it is cancelled")
     if _text(event, "CLASS").upper() in ("PRIVATE", "CONFIDENTIAL"):
@@ -69,14 +97,18 @@ def _entry(event: Any, title_form: re.Pattern[str], has_host: bool) -> Entry:
     if isinstance(length, timedelta):
         end = end or start + length
 
-    title, about = _text(event, "SUMMARY"), text.paragraphs(_text(event, "DESCRIPTION"))
+    title = _text(event, "SUMMARY")
+    about = text.paragraphs(_text(event, "DESCRIPTION"), is_markdown=is_pretalx)
     names = [_name(each) for each in _all(event, "ATTENDEE") if _is_speaker(each)]
-    if found := title_form.fullmatch(title):
+    if found := (_PRETALX_TITLE if is_pretalx else _BY).fullmatch(title):
         title, names = found["title"], names or text.names(found["names"] or "")
     if not names and (found := _SPEAKER_LINE.search(about)):
-        names, about = text.names(found[1]), about.replace(found[0], "", 1)
+        is_plural = re.search(r"(?i)s\)?:", found[0].removesuffix(found[1]))
+        split = text.names if is_plural else text.usually_one_name
+        names, about = split(found[1]), about.replace(found[0], "", 1)
     if not names and not has_host:
-        names = [name for each in _all(event, "ORGANIZER") for name in text.names(_name(each))]
+        for organiser in _all(event, "ORGANIZER"):
+            names += text.usually_one_name(_name(organiser))
     tracks = [str(name) for each in _all(event, "CATEGORIES") for name in getattr(each, "cats", [])]
     return Entry(
         title,

@@ -47,7 +47,8 @@ def read(content: str, choices: Choices) -> Schedule:
                 day = heading
                 raise ValueError("it is a day's heading")
             day = cells["date"] or day  # a merged cell is saved in its first row only
-            schedule.entries.append(_entry(cells, day, dates))
+            names = _speakers(row, rows[top], places["speakers"])
+            schedule.entries.append(_entry(cells, names, day, dates))
     if any(_NIGHT_OR_AFTERNOON.match(cells["start"]) for _, cells in records.values()):
         schedule.notes.append("Times such as 2:30 are read as night. For the afternoon, add pm.")
     return schedule
@@ -97,7 +98,15 @@ def _heading(row: list[str]) -> str:
     return filled[0].strip() if len(filled) == 1 and Dates.is_heading(filled[0]) else ""
 
 
-def _entry(cells: dict[str, str], day: str, dates: Dates) -> Entry:
+def _speakers(row: list[str], headings: list[str], places: list[int]) -> list[str]:
+    names = []
+    for place in (each for each in places if each < len(row)):
+        split = text.usually_one_name if columns.is_for_one(headings[place]) else text.names
+        names += split(row[place])
+    return list(dict.fromkeys(names))
+
+
+def _entry(cells: dict[str, str], names: list[str], day: str, dates: Dates) -> Entry:
     if not cells["title"]:
         raise ValueError("it has no title")
     if _NOT_ON.fullmatch(status := plain(cells["status"])):
@@ -108,7 +117,7 @@ def _entry(cells: dict[str, str], day: str, dates: Dates) -> Entry:
     start, end, day_name = _when(cells, day, dates)
     if not end and (length := times.length(cells["duration"])):
         end = start + length
-    people = [Person(name) for name in text.names(cells["speakers"])]
+    people = list(map(Person, names))
     if len(people) == 1:  # with several, there is no telling whose these are
         people = [Person(people[0].name, cells["role"], cells["organisation"], cells["bio"])]
     return Entry(

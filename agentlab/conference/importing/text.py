@@ -33,6 +33,8 @@ _PRIVATE = re.compile(
     re.IGNORECASE,
 )
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|ph\.?d|m\.?d|mba|msc|inc|ltd)\.?")
+# "Doe, Jane" and "van Dam, Jo". With a full name on each side, a comma parts two people.
+_SURNAME_FIRST = re.compile(r"[^\s,]+, ?[^,]+|[^,]+, ?[^\s,]+(?: \w\.)*")
 
 
 class Plain(str):
@@ -72,6 +74,13 @@ def names(text: str) -> list[str]:
         elif name:
             found.append(name)
     return found
+
+
+def usually_one_name(text: str) -> list[str]:
+    """Read a field that is meant for one person, though some put several in it."""
+    found = names(text)
+    is_one = len(found) == 2 and _SURNAME_FIRST.fullmatch(re.sub(r" ?\(.*", "", text.strip()))
+    return [", ".join(found)] if is_one and not re.search(r"[;|\n]", text) else found
 
 
 def _without_html(text: str, left_open: tuple[str, ...] = _OFTEN_OPEN) -> str:

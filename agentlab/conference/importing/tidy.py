@@ -115,7 +115,7 @@ def _local(moment: datetime, zone: tzinfo | None) -> datetime:
 
 
 def _label(written: str) -> str:
-    line = text.line(written, 120)
+    line = text.line(written, 120).strip(" ,")  # Sched writes "Hall, " if it has no address
     return line if key(line) and line.lower() not in _BLANKS else ""
 
 
@@ -137,7 +137,7 @@ def _speakers(entries: list[Entry]) -> dict[str, Person]:
     for person in (person for entry in entries for person in entry.people):
         if found := re.fullmatch(r"(\w.*?) [(\[]([^()\[\]]+)[)\]]", person.name):
             person.name = found[1]
-            if not re.fullmatch(r"(?i)(s?he|they) ?/.*", found[2]):  # pronouns are no employer
+            if not re.fullmatch(r"(?i)(s?he|they) ?/.*|@.*", found[2]):  # pronouns, or a handle
                 person.organisation = person.organisation or found[2]
         known = speakers.setdefault(key(person.name), person)
         known.role, known.bio = known.role or person.role, known.bio or person.bio

@@ -13,9 +13,9 @@ _TOPICS = {
     "lunch": "lunch lunchtime lunchbreak mittagspause mittagessen dejeuner almuerzo",
     "coffee": "coffee tea refreshments kaffeepause",
     "registration": "registration checkin badge",
-    "breaks": "break breaks breakfast dinner pause changeover intermission",
+    "breaks": "break breaks breakfast buffet dinner pause changeover intermission",
 }
-_BESIDE = "and morning afternoon evening short light buffet networking open opens desk pick up time"
+_BESIDE = "and morning afternoon evening short light networking open opens desk pick up time"
 _CORE = set(" ".join(_TOPICS.values()).split())
 
 
