@@ -111,6 +111,7 @@ def _grade(
     own = variants.Variants(scratch)
     if args.variants:
         own.assign(found, course)
+        variants.note_whose(found, listed or ())
     else:
         variants.note_if_forgotten(found)
     started = {slug for s in found for slug, work in s.work.items() if work.files or work.problem}

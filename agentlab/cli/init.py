@@ -35,6 +35,8 @@ def _run(args: argparse.Namespace) -> int:
         raise AgentlabError("--variants and --roster go together: an id chooses each variant.")
     folder = files.destination(args.folder)
     source, whole = settings.course_source(), files.fresh()
+    if args.modules or args.homework or args.variants:
+        _note_if_edits_stay_behind(source, folder)
     course = _edition(whole, args)
     if args.variants:
         written, different = _write_variants(whole, course, folder, args)
@@ -42,7 +44,10 @@ def _run(args: argparse.Namespace) -> int:
         editions.refuse_to_mix(course, folder)
         written, different = files.lay_out(course, folder)
     shown = console.safe(str(folder))
-    print(f"Wrote {len(written)} of the course's files in {shown}." if written else "Nothing new.")
+    what = f"{len(written)} of the course's files"
+    if args.variants:
+        what = f"a zip for {sum(name.endswith('.zip') for name in written)} of the learners"
+    print(f"Wrote {what} in {shown}." if written else "Nothing new.")
     if different:
         print("These differ from the course's, and were left as they are:")
         print(*(f"  {name}" for name in different[:_MOST_NAMED]), sep="\n")
@@ -50,8 +55,8 @@ def _run(args: argparse.Namespace) -> int:
             print(f"  and {len(different) - _MOST_NAMED} more")
     if args.homework:
         console.paragraph(
-            "This copy has no solutions, but the public course still has the answers. "
-            "The library in agentlab/, which is the lessons' finished form, is here too."
+            "The homework has no solutions, but the public course still has the answers. "
+            "The library in agentlab/, which is the lessons' finished form, is in it too."
         )
         for quote in editions.quotes(course, modules.all_modules(source)):
             console.paragraph(f"Before you hand it out: {quote}")
@@ -64,6 +69,17 @@ def _run(args: argparse.Namespace) -> int:
     go = "" if folder.samefile(".") else f"go to {shown} and "
     print(f"Next, {go}run `agentlab start`. Then read modules/00-setup.md, from step 3.")
     return 0
+
+
+def _note_if_edits_stay_behind(source: Path, folder: Path) -> None:
+    """An instructor may have edited a copy that `init` made, and still be running the package."""
+    here = settings.workshop_root()
+    if settings.is_workshop(here) and here.resolve() not in (source.resolve(), folder.resolve()):
+        console.paragraph(
+            f"This uses the course that agentlab was installed with, not the one in {here}. "
+            "To hand out your edits or your own modules, run `make start` there, "
+            "and use the agentlab in its .venv."
+        )
 
 
 def _edition(course: dict[str, bytes], args: argparse.Namespace) -> dict[str, bytes]:

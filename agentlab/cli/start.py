@@ -33,13 +33,15 @@ def _run(args: argparse.Namespace) -> int:
     if failed := dialogue.converse(answer, _QUESTION):
         return failed
 
+    from agentlab.course import modules
     from agentlab.doctor.install import activation
 
+    first = next((each.number for each in modules.all_modules(root)), "01")
     if command := activation():
         print(f"\nNext, run:  {command}")
-        print("Then open:  modules/00-setup.md, which leads on to module 01")
+        print(f"Then open:  modules/00-setup.md, which leads on to module {first}")
     else:
-        print("\nNext, open modules/00-setup.md at step 3. It leads on to module 01.")
+        print(f"\nNext, open modules/00-setup.md at step 3. It leads on to module {first}.")
     return 0
 
 

@@ -40,7 +40,14 @@ _RUNS_A_MODULE = re.compile(r"(?ms)^```console\n\$ python code/(\d\d-[^/]+)/.*?^
 _WORD = r"(?:[^.?!|\n]|[.?!](?!\s)|\n(?![\n#|`]{2}|\n))"
 _TO_AN_ANSWER = re.compile(
     rf"(?:(?<=[.?!]\s)|(?<=\n\n))[A-Z]{_WORD}*?"
-    rf"(?:\]\([^)]*/solutions?/|`solutions?/?`|folded answer){_WORD}*\.(?: |(?=\n))"
+    rf"(?:\]\([^)]*/solutions?/|`solutions?/?`|folded answer|unfold its answer)"
+    rf"{_WORD}*\.(?: |(?=\n))"
+)
+# What the setup page says of getting the public course, which is not the one to hand in.
+_TO_THE_PUBLIC_COURSE = re.compile(
+    r"(?s)(?<=The course is one folder\.) Download.*?<!-- site: download -->"
+    r"|\s+If\s+you\s+cannot\s+install.*?browser\.md\)\."
+    r"|\s+From\s+the\s+zip,.*?`agentlab-course`\."
 )
 
 
@@ -60,6 +67,9 @@ def subset(files: Files, slugs: Collection[str]) -> Files:
 
     if not any(slug.startswith("03-") for slug in slugs):
         kept[_SETUP] = _with_our_agent(_text(kept, _SETUP)).encode()
+    if first := next((name for name in _lessons(kept) if name != _SETUP), None):
+        onward = f"Next: [{_title(kept, first)}]({posixpath.basename(first)})."
+        kept[_SETUP] = re.sub(r"(?m)^Next: \[.*", lambda _: onward, _text(kept, _SETUP)).encode()
     for name in _lessons(kept):
         kept[name] = _RUNS_A_MODULE.sub(note_if_left_out, _text(kept, name)).encode()
     return _finish(kept, files)
@@ -81,7 +91,7 @@ def homework(files: Files) -> Files:
                 kept[name] = rewording.apply(listing, slug, part, _text(kept, name)).encode()
         handout = {"version": 1, "starter": _text(kept, starter)}
         kept[f"code/{slug}/{modules.HANDOUT}"] = (json.dumps(handout) + "\n").encode()
-    kept[_SETUP] = _with_our_agent(_text(kept, _SETUP)).encode()
+    kept[_SETUP] = _with_our_agent(_with_this_copy(_text(kept, _SETUP))).encode()
     for name in _lessons(kept):
         kept[name] = _without_answers(name, _text(kept, name)).encode()
     return _finish(kept, files)
@@ -138,6 +148,11 @@ def _with_our_agent(setup: str) -> str:
     return setup.replace("python code/03-loop/solution/agent.py", "agentlab ask")
 
 
+def _with_this_copy(setup: str) -> str:
+    ours = "Use the folder that your instructor gave you: this page is in it."
+    return _TO_THE_PUBLIC_COURSE.sub("", setup).replace("The course is one folder.", ours)
+
+
 def _without_answers(name: str, lesson: str) -> str:
     folds = 1
     lesson += "\n"  # a fold may be the last thing in the file
@@ -184,9 +199,7 @@ def _readme(files: Files) -> str:
         "Learn how LLM agents work by building one. You need Python 3.11 or later. Run",
         "`make start` here, or see the first lesson for other ways. Then take these in order:\n",
     ]
-    for name in _lessons(files):
-        heading = re.search("(?m)^# +(.+)", _text(files, name))
-        lines.append(f"- [{heading[1].strip() if heading else name}]({name})")
+    lines += [f"- [{_title(files, name)}]({name})" for name in _lessons(files)]
     lines.append(
         "\n`agentlab` shows where you are, `agentlab check` checks your code, and `agentlab hint`\n"
         "helps. `agentlab submit` makes the zip to hand in. See [every command](site/commands.md)."
@@ -194,6 +207,11 @@ def _readme(files: Files) -> str:
     if is_homework(files):
         lines.append("\nThis is [a homework copy](site/homework.md), so it has no solutions.")
     return "\n".join(lines) + "\n"
+
+
+def _title(files: Files, lesson: str) -> str:
+    heading = re.search("(?m)^# +(.+)", _text(files, lesson))
+    return heading[1].strip() if heading else lesson
 
 
 def _slugs(files: Files) -> list[str]:

@@ -63,11 +63,13 @@ def packages() -> Iterator[Finding]:
     yield ok(f"The {len(needed) - len(missing)} packages that the lessons need are installed.")
 
     from agentlab import extras
+    from agentlab.course import modules
 
+    here = {each.number for each in modules.all_modules()} or set(extras.FOR_MODULE.values())
     lacking = {
         extra: number
         for extra, number in extras.FOR_MODULE.items()
-        if not all(map(_installed, optional.get(extra, ())))
+        if number in here and not all(map(_installed, optional.get(extra, ())))
     }
     if lacking:
         yield warn(

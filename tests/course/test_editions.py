@@ -17,6 +17,7 @@ from agentlab.classroom.grading import submissions
 from agentlab.classroom.grading.work import Exercise
 from agentlab.console import todos
 from agentlab.course import editions, files, judge, modules, rewording, starters
+from agentlab.doctor import install
 from agentlab.errors import AgentlabError
 from scripts import lessons
 
@@ -142,6 +143,32 @@ def test_no_link_is_dead(full, tmp_path, slugs, as_homework):
     write({name: text if name.endswith(".md") else b"" for name, text in course.items()}, tmp_path)
     pages = [*lessons.lessons(tmp_path), *lessons.manual(tmp_path)]
     assert [(page.name, *each) for page in pages for each in lessons.broken_links(page)] == []
+
+
+def test_homework_sends_nobody_to_the_public_course_or_a_fold(full, homework):
+    for pointer in (b"GitHub", b"browser.md", b"agentlab-course", b"site: download"):
+        assert pointer in full["modules/00-setup.md"]
+        assert pointer not in homework["modules/00-setup.md"]
+    assert b"unfold" not in homework["modules/01-hello.md"]
+
+
+def test_setup_leads_to_the_first_module_that_is_there(copy, run, monkeypatch):
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    assert "(03-loop.md)" in (copy / "modules/00-setup.md").read_text("utf-8").splitlines()[-1]
+    assert "module 03" in run("start")[1].splitlines()[-1]
+
+
+def test_doctor_asks_only_for_the_extras_of_modules_that_are_there(copy, monkeypatch):
+    monkeypatch.setattr(install, "_installed", lambda name: name != "chess")
+    assert "chess" not in str(list(install.packages()))
+    (copy / "code" / "11-chess").mkdir()
+    assert "chess" in str(list(install.packages()))
+
+
+def test_init_says_when_the_course_here_is_not_the_one_that_it_copies(copy, run, monkeypatch):
+    assert str(copy) in run("init", copy.parent / "new", "--modules", "30")[1]
+    monkeypatch.chdir(ROOT)
+    assert str(ROOT) not in run("init", copy.parent / "new", "--modules", "30")[1]
 
 
 def test_modules_alone_keeps_their_answers(run, tmp_path):

@@ -5,6 +5,8 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 import unicodedata
 import zipfile
 from contextlib import suppress
@@ -103,6 +105,19 @@ def test_the_lesson_agrees_with_the_code_and_the_practice_model(
             transcripts.replay(lesson, block, terminal)
 
 
+@pytest.mark.parametrize("question", ["Which room is S03 in?", "Which room is S99 in?"])
+def test_the_loose_rules_answer_a_variant_as_they_do_the_public_course(question, root_of):
+    said = []
+    for root in (ROOT, root_of("s0")):
+        command = [sys.executable, Module(root, "02-tools").solution, question]
+        env = os.environ | {"AGENTLAB_PROVIDER": "practice", "PYTHONIOENCODING": "utf-8"}
+        said.append(subprocess.check_output(command, cwd=root, env=env, encoding="utf-8"))
+    assert seeds.tag_of("s0") in said[1] and "[result]" in said[0]
+    for own, public in foreign.public_names(Module(root_of("s0"), "02-tools")).items():
+        said[1] = said[1].replace(own, public)
+    assert said[1] == said[0]
+
+
 @each_module
 def test_no_hint_or_notebook_keeps_a_public_name(slug, root_of):
     module = Module(root_of("s0"), slug)
@@ -189,10 +204,11 @@ def roster(tmp_path):
     return path
 
 
-def test_init_writes_homework_for_each_learner(roster, root_of, tmp_path):
+def test_init_writes_homework_for_each_learner(roster, root_of, tmp_path, capsys):
     out = tmp_path / "out"
     flags = ["--modules", "1-7", "--homework", "--variants", "--roster", str(roster)]
     assert main(["init", str(out), *flags]) == 0
+    assert " 2 of " in capsys.readouterr().out  # learners, and not files
     tag = seeds.tag_of("s0")
     zips = {f"Inês-Sá-s0-{tag}.zip", f"李-明-s1-{seeds.tag_of('s1')}.zip"}
     assert {each.name for each in out.iterdir()} == {*zips, "tuned.gguf"}
@@ -241,6 +257,8 @@ def test_grade_takes_each_variant_from_the_roster(roster, root_of, tmp_path, mon
     rows = list(csv.DictReader(grades.read_text("utf-8-sig").splitlines()))
     marks = {next(iter(row.values())): row["01-hello"] for row in rows}
     assert marks == {"Inês Sá": "3", "'../李 明": "0", "stranger": ""}
+    assert ["Inês Sá" in row["notes"] for row in rows if row["01-hello"] == "0"] == [True]
+    assert [row["notes"] for row in rows if row["01-hello"] == "3"] == [""]
     assert "02-tools" not in rows[0]  # an untouched variant is not started
 
     capsys.readouterr()

@@ -1,9 +1,10 @@
 """Grade each learner on their own variant, which the roster decides and never their files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from agentlab.classroom.grading.roster import Entry
 from agentlab.classroom.grading.submissions import Submission
 from agentlab.classroom.grading.work import AGENT, Exercise, Work
 from agentlab.course.variants import copies, seeds
@@ -46,6 +47,19 @@ class Variants:
         """Return the exercise as one of the learners has it."""
         wanted = exercise.module.slug
         return next((own for (_, slug), own in self._own.items() if slug == wanted), exercise)
+
+
+def note_whose(submissions: Sequence[Submission], roster: Iterable[Entry]) -> None:
+    """Name the classmate whose variant a file has. Two learners may just have swapped zips."""
+    owners = {seeds.tag_of(each.id).encode(): each for each in roster}
+    for submission in submissions:
+        for work in submission.work.values():
+            code = work.files.get(AGENT, b"").lower()
+            work.notes += [
+                f"It has names from the variant of {owner.title}."
+                for tag, owner in owners.items()
+                if owner != submission.learner and tag in code
+            ]
 
 
 def note_if_forgotten(submissions: Sequence[Submission]) -> None:
