@@ -15,6 +15,7 @@ import pytest
 
 from agentlab import app, cli, loop, registry, settings, templates
 from agentlab.classroom.room import protocol
+from agentlab.conference import importing as schedules
 from agentlab.course import runner, scripted
 from agentlab.servers.practice.script import find
 from agentlab.wire import response, retries, text
@@ -232,7 +233,7 @@ def test_the_stated_limits_are_the_codes():
         *(default(loop.act, "max_rounds"), default(loop.act, "tool_timeout")),
         default(registry.Toolbox, "max_result_chars"),
         *(retries.MAX_RETRIES, response.MAX_BYTES, text.MAX_CALLS, templates.MAX_SIZE),
-        *(app.MAX_BYTES, protocol.MAX_LEARNERS, protocol.MAX_NAME),
+        *(app.MAX_BYTES, schedules.MAX_BYTES, protocol.MAX_LEARNERS, protocol.MAX_NAME),
     ]
     assert stated == [f"{int(limit):,}" for limit in real]
 
