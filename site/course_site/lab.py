@@ -57,6 +57,8 @@ def _note_lesson(app: Sphinx, page: str, template: str, context: dict[str, Any],
 
 def _pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     modules, static = all_modules(Path(app.srcdir)), Path(app.outdir) / "_static" / "lab"
+    if not modules:
+        return
     course = _pack(Path(app.srcdir))
     if fetched := runtime():
         shutil.copytree(fetched, static / "vendor", dirs_exist_ok=True)
