@@ -3,8 +3,10 @@
 Files are chosen by pattern, so that a key, a backup or a learner's work is left out by default.
 """
 
+import io
 import os
 import re
+import zipfile
 from pathlib import Path
 
 from agentlab import settings, storage
@@ -30,6 +32,8 @@ _ADAPTER = "servers/builtin/tuned.gguf"  # by name: any other GGUF file could be
 # Hidden files, caches, the course inside a wheel, and "agent copy 2.py" or "agent (1).py".
 _LITTER = re.compile(r"\..*|__pycache__|_course|.* (copy( \d+)?|\(\d+\))(\.\w+)?", re.IGNORECASE)
 _LEARNERS_OWN = re.compile(r"code/[^/]+/starter/.*(?<!/README\.md)")
+_DATE = (2026, 1, 1, 0, 0, 0)
+_UNIX = 3  # only then does unzip heed the file modes
 
 
 def fresh(root: Path | None = None) -> dict[str, bytes]:
@@ -78,6 +82,18 @@ def lay_out(files: dict[str, bytes], folder: Path) -> tuple[list[str], list[str]
                 "Choose a folder that you may write in, on a disk with room, and run this again."
             ) from None
     return written, different
+
+
+def zipped(files: dict[str, bytes], within: str = "") -> bytes:
+    """Return a zip in which scripts can be run. The same files give the same zip on any date."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(within + name, _DATE)
+            mode = 0o100755 if content.startswith(b"#!") else 0o100644
+            entry.create_system, entry.external_attr = _UNIX, mode << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def _matching(folder: Path, pattern: str) -> dict[str, Path]:

@@ -7,9 +7,8 @@ from pathlib import Path
 from agentlab import settings
 from agentlab.errors import AgentlabError
 
-HANDOUT = (
-    "handout.json"  # in a homework copy: the fresh starter, which no solution is there to give
-)
+# In a homework copy: the fresh starter, which no solution is there to give.
+HANDOUT = "handout.json"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Pack a fresh copy of the course into the site, as a zip."""
 
-import zipfile
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 
 from sphinx.application import Sphinx
@@ -16,8 +14,6 @@ from course_site import parts
 log = logging.getLogger(__name__)
 
 FOLDER = "agentlab-course"  # not "agentlab", which Python would take for the package
-_DATE = (2026, 1, 1, 0, 0, 0)  # fixed, so that the same course gives the same zip
-_UNIX = 3  # only then does unzip heed the file modes
 
 
 @cache
@@ -26,14 +22,7 @@ def pack(root: Path) -> bytes:
     course = files.fresh(root)
     if place := keys.first_place(course):  # as in a notebook's output
         raise AgentlabError(f"{place} seems to hold a key, so the site has no zip. Take it out.")
-    packed = BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in course.items():
-            entry = zipfile.ZipInfo(f"{FOLDER}/{name}", _DATE)
-            mode = 0o100755 if content.startswith(b"#!") else 0o100644
-            entry.create_system, entry.external_attr = _UNIX, mode << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+    return files.zipped(course, f"{FOLDER}/")
 
 
 def offer(app: Sphinx) -> str:

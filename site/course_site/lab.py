@@ -1,12 +1,10 @@
 """Give each module a page on which its lesson stands beside an editor. See browser.md."""
 
 import hashlib
-import io
 import re
 import shutil
 import sys
 import tomllib
-import zipfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -60,11 +58,12 @@ def _pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     if not modules:
         return
     course = _pack(Path(app.srcdir))
+    version = hashlib.sha256(course).hexdigest()[:12]
     if fetched := runtime():
         shutil.copytree(fetched, static / "vendor", dirs_exist_ok=True)
         (static / "course.zip").write_bytes(course)
     listing = [
-        {"slug": each.slug, "title": each.title, "runs": not lacks(each)} | {"starter": _mark(each)}
+        {"slug": each.slug, "title": each.title, "runs": not lacks(each), "starter": _mark(each)}
         for each in modules
     ]
     to_lesson = re.compile(f'href="({"|".join(re.escape(each.slug) for each in modules)})\\.html')
@@ -81,7 +80,7 @@ def _pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
                 "starter": starters.generate(module),
                 "hints": {n: nudges.for_todo(module, n) for n in starters.answers(module)},
                 "modules": listing,
-                "course": hashlib.sha256(course).hexdigest()[:12],
+                "course": version,
             },
         }
         yield page_for(module), context, "lab.html"
@@ -93,12 +92,8 @@ def _mark(module: Module) -> str:
 
 
 def _pack(root: Path) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.fresh(root).items():
-            if _CARRIED.fullmatch(name):
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+    course = files.fresh(root)
+    return files.zipped({name: course[name] for name in course if _CARRIED.fullmatch(name)})
 
 
 def setup(app: Sphinx) -> None:

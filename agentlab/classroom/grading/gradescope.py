@@ -1,8 +1,6 @@
 """Build an autograder for Gradescope. `autograder.py` is what then runs there."""
 
-import io
 import json
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -51,9 +49,9 @@ def build(graded: Sequence[Exercise], limits: Limits) -> bytes:
         "seconds": limits.seconds,
         "memory_mb": limits.memory_mb,
     }
-    scripts = {"setup.sh": _SETUP.encode(), "run_autograder": _RUN.encode()}
     held = {
-        **scripts,
+        "setup.sh": _SETUP.encode(),
+        "run_autograder": _RUN.encode(),
         ASSIGNMENT: json.dumps(assignment, indent=2).encode(),
         "modules/00-setup.md": b"",  # which makes a folder a workshop
         **_pins({each.module.number for each in graded}),
@@ -64,14 +62,7 @@ def build(graded: Sequence[Exercise], limits: Limits) -> bytes:
             if name.startswith("agentlab/") and not name.endswith(".gguf")
         },
     }
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in held.items():
-            member = zipfile.ZipInfo(name)
-            member.create_system = 3  # Unix, or a zip from Windows would lose its permissions
-            member.external_attr = (0o100755 if name in scripts else 0o100644) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+    return files.zipped(held)
 
 
 def _pins(numbers: set[str]) -> dict[str, bytes]:

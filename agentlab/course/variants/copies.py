@@ -1,8 +1,6 @@
 """Put a variant on disk: as a zip for its learner, or as a module to grade their work with."""
 
-import io
 import re
-import zipfile
 from pathlib import Path
 
 from agentlab.course import files
@@ -21,14 +19,10 @@ def to_hand_out(course: dict[str, bytes], id: str, name: str) -> dict[str, bytes
     label = id if name == id else f"{name[:40]} {id[:40]}"
     plain = re.sub(r"""[\s\x00-\x1f<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", label)
     plain = plain.encode()[:180].decode(errors="ignore").strip("-")  # a file's name has a limit
-    tag, content = seeds.tag_of(id), io.BytesIO()
+    tag = seeds.tag_of(id)
     course = course | {"README.md": course["README.md"] + _ABOUT_THE_SHARED.encode()}
-    with zipfile.ZipFile(content, "w") as archive:
-        for path in sorted(course.keys() - {SHARED}):
-            entry = zipfile.ZipInfo(f"agentlab-{tag}/{path}")
-            entry.external_attr = 0o644 << 16
-            archive.writestr(entry, course[path], zipfile.ZIP_DEFLATED)
-    return {f"{plain or 'learner'}-{tag}.zip": content.getvalue()}
+    own = {path: course[path] for path in sorted(course.keys() - {SHARED})}
+    return {f"{plain or 'learner'}-{tag}.zip": files.zipped(own, f"agentlab-{tag}/")}
 
 
 def has_variants(module: Module) -> bool:
