@@ -8,7 +8,7 @@ PYTHON ?= python3
 VENV_PYTHON := $(VENV)/bin/python
 endif
 
-.PHONY: start setup test test-live test-browser test-package test-lan test-servers lint site bench pins
+.PHONY: start setup lab test test-live test-browser test-package test-lan test-servers lint site bench pins
 
 start:  # set up, fetch the built-in model, and watch an agent answer a question
 	@$(PYTHON) scripts/bootstrap.py --venv $(VENV)
@@ -16,6 +16,9 @@ start:  # set up, fetch the built-in model, and watch an agent answer a question
 
 setup:  # build .venv, with the tools for notebooks, tests and linting
 	@$(PYTHON) scripts/bootstrap.py --venv $(VENV) dev
+
+lab: setup  # open the worked notebooks in JupyterLab
+	$(VENV_PYTHON) -m jupyterlab
 
 test: setup  # needs no model and no key
 	$(VENV_PYTHON) -m pytest -n auto
@@ -44,10 +47,12 @@ site: setup  # the lessons and the manual as web pages, in build/site
 bench: setup  # the loop's own cost, beside bare httpx and three frameworks
 	$(VENV_PYTHON) benchmarks/overhead.py
 
+# Jupyter asks for rfc3987-syntax, to check a kind of address that it never meets here. Installed,
+# it adds seconds to each import of jsonschema, and so to every MCP server and notebook.
 pins:  # rewrite requirements/ from pyproject.toml; needs uv on the PATH
 	uv pip compile $(PIN) pyproject.toml -o requirements/base.txt
 	uv pip compile $(PIN) pyproject.toml -o requirements/dev.txt -c requirements/base.txt \
-		$(addprefix --extra ,dev site $(EXTRAS))
+		$(addprefix --extra ,dev site $(EXTRAS)) --no-emit-package rfc3987-syntax --no-emit-package lark
 	for extra in $(EXTRAS); do uv pip compile $(PIN) pyproject.toml --extra $$extra \
 		-o requirements/$$extra.txt -c requirements/dev.txt || exit; done
 	uv pip compile $(PIN) --group build -o requirements/build.txt -c requirements/dev.txt
