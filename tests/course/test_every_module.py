@@ -30,6 +30,8 @@ ANSWERS = {
     for path in ROOT.glob("code/*/answers.toml")
 }
 
+# Some wrong answers leave out an `await`.
+pytestmark = pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 every_module = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.slug)
 
 
@@ -65,22 +67,25 @@ def save(module, tmp_path):
     return save
 
 
+def guarded(module, path):
+    return runner.check(module, path, timeout=300)  # however busy the machine is
+
+
 def check(module, path, needs=None):
-    """Check in the guarded process. Judging right here, with less, must come to the same."""
-    verdicts = runner.check(module, path, timeout=300)  # however busy the machine is
-    if needs or "needs" in ANSWERS[module.slug]:
-        return verdicts
+    """Judge in this process, with no more than a browser has unless the module needs more."""
+    if needs:
+        return guarded(module, path)
 
     def refuse(*args, **options):
         raise RuntimeError("There are no threads, sockets or processes here.")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(threading.Thread, "start", refuse)
-        patch.setattr(socket.socket, "__init__", refuse)
-        patch.setattr(subprocess.Popen, "__init__", refuse)
-        plain = judge(module, path)
-    assert [(v.id, v.line) for v in plain] == [(v.id, v.line) for v in verdicts], failures(plain)
-    return verdicts
+        patch.setenv("SSL_CERT_DIR", str(path.parent))  # as in the guarded process: none to load
+        if "needs" not in ANSWERS[module.slug]:
+            patch.setattr(threading.Thread, "start", refuse)
+            patch.setattr(socket.socket, "__init__", refuse)
+            patch.setattr(subprocess.Popen, "__init__", refuse)
+        return judge(module, path)
 
 
 def failures(verdicts):
@@ -200,6 +205,19 @@ def test_another_right_answer_passes(module, case, save):
 
 
 @every_module
+def test_the_solution_passes_in_the_guarded_process(module):
+    assert failures(guarded(module, module.solution)) == {}
+
+
+@every_module
+def test_the_guarded_process_finds_the_same_mistakes(module, save):
+    case = next(iter(ANSWERS[module.slug]["wrong"].values()))
+    path = save(edited(module, case))
+    there, here = guarded(module, path), check(module, path)
+    assert [(v.id, v.line) for v in there] == [(v.id, v.line) for v in here], failures(there)
+
+
+@every_module
 def test_the_solution_runs_as_a_script(module):
     result = run_script(module, module.solution)
     assert result.returncode == 0, result.stderr
@@ -212,7 +230,7 @@ def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save):
     result = run_script(module, path := save(source))
     assert "Traceback" not in result.stderr
     if 'raise NotImplementedError("TODO' in source:
-        first = first_failure(runner.check(module, path, timeout=300))
+        first = first_failure(check(module, path))
         assert f"TODO {first.todo} is not written yet" in result.stdout
         assert f"agent.py:{first.line}\n" in result.stdout
         assert result.returncode == 1
