@@ -11,7 +11,7 @@ from pathlib import Path
 from agentlab.browser import disk, program
 from agentlab.browser.terminal import Json, Paused, Terminal
 from agentlab.classroom.grading import archive, submissions
-from agentlab.classroom.grading.work import Exercise
+from agentlab.classroom.grading.work import exercises
 from agentlab.classroom.room import failures
 from agentlab.course import judge, modules, verdict
 from agentlab.course.verdict import PENDING, Verdict
@@ -51,7 +51,7 @@ def _outcome(verdicts: Sequence[Verdict]) -> Json:
 
 
 def pack(job: Json, terminal: Terminal) -> Json:
-    if not (started := archive.gather(_course())):
+    if not (started := archive.gather(exercises())):
         raise AgentlabError("You have changed no starter yet, so there is nothing to download.")
     name = archive.checked_name(job["name"])
     path = disk.ROOT / archive.file_for(name)
@@ -64,16 +64,12 @@ def unpack(job: Json, terminal: Terminal) -> Json:
     path = Path("work.zip")
     path.write_bytes(base64.b64decode(job["zip"]))
     work = {}
-    for slug, files in submissions.to_carry_on(path, _course()).items():
+    for slug, files in submissions.to_carry_on(path, exercises()).items():
         try:
             work[slug] = {name: content.decode("utf-8-sig") for name, content in files.items()}
         except UnicodeDecodeError:
             raise AgentlabError(f"A file of {slug} is not UTF-8, so nothing was loaded.") from None
     return {"work": work}
-
-
-def _course() -> list[Exercise]:
-    return [Exercise(module) for module in modules.require_all()]
 
 
 BY_NAME: dict[str, Callable[[Json, Terminal], Json]] = {

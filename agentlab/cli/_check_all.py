@@ -1,6 +1,5 @@
 """`agentlab check --all`: every module at once, a line for each."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 from agentlab import console
@@ -11,15 +10,13 @@ from agentlab.course.modules import Module
 from agentlab.course.verdict import Verdict, first_failure
 from agentlab.errors import AgentlabError
 
-_MAX_AT_ONCE = 8
-
 
 def run(solutions: bool) -> int:
     course = modules.require_all()
     width = max(len(module.slug) for module in course)
     check = _check_solution if solutions else _check_if_started
     passed, unchecked = 0, 0
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_AT_ONCE))  # each waits for a process
+    pool = ThreadPoolExecutor(runner.AT_ONCE)  # each thread only waits for a process
     try:
         for module, job in [(module, pool.submit(check, module)) for module in course]:
             name = module.slug.ljust(width)

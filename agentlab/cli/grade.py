@@ -68,13 +68,12 @@ def _up_to(most: int) -> Callable[[str], int]:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from agentlab.classroom.grading import grader, points
-    from agentlab.classroom.grading.work import Exercise
+    from agentlab.classroom.grading import grader, points, work
     from agentlab.course import modules
 
     wanted = modules.choose(args.modules) if args.modules else set()
     worth = points.read(args.points, wanted) if args.points else {}
-    course = [Exercise(module, worth.get(module.slug)) for module in modules.require_all()]
+    course = work.exercises(worth)
     chosen = [each for each in course if each.module.slug in (wanted or worth)]
     if not chosen and (args.gradebook or args.gradescope):
         raise AgentlabError("A grade needs a fixed total. Add --modules or --points.")

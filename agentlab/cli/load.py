@@ -20,13 +20,12 @@ def add_to(commands: Commands) -> None:
 
 def _run(args: argparse.Namespace) -> int:
     from agentlab.classroom.grading import submissions
-    from agentlab.classroom.grading.work import Exercise
+    from agentlab.classroom.grading.work import exercises
     from agentlab.cli import _learner
     from agentlab.course import backups, modules, starters
     from agentlab.errors import AgentlabError
 
-    course = [Exercise(module) for module in modules.require_all()]
-    work = submissions.to_carry_on(args.zip.expanduser(), course)
+    work = submissions.to_carry_on(args.zip.expanduser(), exercises())
     for slug, files in work.items():
         module = modules.find(slug)
         for name, content in files.items():

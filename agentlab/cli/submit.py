@@ -23,12 +23,11 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from agentlab.classroom.grading import archive, grader, submissions
-    from agentlab.classroom.grading.work import Exercise
+    from agentlab.classroom.grading import archive, grader, submissions, work
     from agentlab.cli import _learner
     from agentlab.course import modules
 
-    course = [Exercise(module) for module in modules.require_all()]
+    course = work.exercises()
     if not (started := archive.gather(course)):
         raise AgentlabError(
             "You have changed no starter yet, so there is nothing to hand in.\n"
@@ -40,7 +39,7 @@ def _run(args: argparse.Namespace) -> int:
 
     # Read back as the instructor will read it, so a file that was left out shows here.
     handed_in = [each for each in course if each.module.slug in started]
-    [row] = grader.grade([submissions.read([path], course)], handed_in, grader.Limits())
+    row = grader.grade_one(submissions.read(path, course), handed_in, grader.Limits())
     width = max(map(len, started))
     for mark in row.marks:
         module = mark.exercise.module

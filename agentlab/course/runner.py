@@ -1,6 +1,7 @@
 """Have a file judged in a process of its own, which guards against the mistakes in it."""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from agentlab.course.modules import Module, shown
 from agentlab.course.verdict import PENDING, NotYet, Verdict, out_of_time, read_answer
 from agentlab.errors import AgentlabError
 
-__all__ = ["MEMORY_MB", "Verdict", "check"]
+__all__ = ["AT_ONCE", "MEMORY_MB", "SECONDS", "Verdict", "check"]
 
+SECONDS = 30
 MEMORY_MB = 1024
+AT_ONCE = min(os.cpu_count() or 1, 8)  # how many checks to run side by side
 
 
 def check(
-    module: Module, path: Path, timeout: float = 30, *, memory_mb: int = MEMORY_MB
+    module: Module, path: Path, timeout: float = SECONDS, *, memory_mb: int = MEMORY_MB
 ) -> list[Verdict]:
     """Return a verdict for each of the module's TODOs, in order.
 

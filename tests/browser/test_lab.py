@@ -100,7 +100,7 @@ def test_from_the_front_page_to_a_zip_and_on_to_another_computer(visit, address,
         lab.fill_in("download", learner="Zoë Ñ")
     download.value.save_as(path := tmp_path / download.value.suggested_filename)
     course = [Exercise(HELLO)]
-    [row] = grader.grade([handed_in := submissions.read([path], course)], course, grader.Limits())
+    row = grader.grade_one(handed_in := submissions.read(path, course), course, grader.Limits())
     assert handed_in.name == "Zoë Ñ"
     assert [each.passed for each in row.marks[0].verdicts] == [True, True, False]
 

@@ -273,12 +273,12 @@ def test_from_the_first_check_to_the_instructors_grade(copy, run, tmp_path):
     assert run("grade", handed_in)[0] == 2
 
     course = [Exercise(each) for each in COURSE]
-    idle = submissions.read([handed_in / "Idle"], course)
+    idle = submissions.read(handed_in / "Idle", course)
     assert {slug: work.files for slug, work in idle.work.items()} == {
         "03-loop": {},
         "04-registry": {},
     }
-    ada = submissions.read([handed_in / "ada.zip"], course)
+    ada = submissions.read(handed_in / "ada.zip", course)
     assert ada.work["03-loop"].files["agent.py"].decode().splitlines() == right.splitlines()
 
 

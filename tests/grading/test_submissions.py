@@ -81,7 +81,7 @@ def test_a_loose_file_is_known_in_any_encoding(inbox, encoding):
 
 
 def test_every_starter_says_which_module_it_is(inbox):
-    files = {f"Ada/file {n}.py": f"{each.starter}\n# mine" for n, each in enumerate(COURSE)}
+    files = {f"Ada/file {n}.py": f"{each.untouched[0]}\n# mine" for n, each in enumerate(COURSE)}
     assert list(collect(inbox, files)[0].work) == [each.module.slug for each in COURSE]
 
 
@@ -196,6 +196,6 @@ def test_a_wrong_folder_is_explained(inbox, workshop, monkeypatch):
 def test_a_zip_with_any_byte_changed_gives_the_true_file_or_none(tmp_path_factory, at, value):
     path = tmp_path_factory.getbasetemp() / "changed.zip"
     path.write_bytes(ZIP[:at] + bytes([value]) + ZIP[at + 1 :])
-    found = submissions.read([path], COURSE)
+    found = submissions.read(path, COURSE)
     tools = found.work.get("02-tools")
     assert found.problem or tools.problem or tools.files == {"agent.py": RIGHT.encode()}

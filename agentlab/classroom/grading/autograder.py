@@ -6,10 +6,8 @@ import sys
 from pathlib import Path
 
 from agentlab import storage
-from agentlab.classroom.grading import feedback, grader, gradescope, submissions
+from agentlab.classroom.grading import feedback, grader, gradescope, submissions, work
 from agentlab.classroom.grading.grader import Mark, Row
-from agentlab.classroom.grading.work import Exercise
-from agentlab.course import modules
 from agentlab.errors import AgentlabError
 from agentlab.storage import Json
 
@@ -18,20 +16,20 @@ def main(root: Path, try_solutions: bool) -> None:
     assignment = storage.read(root / "source" / gradescope.ASSIGNMENT, gradescope.VERSION)
     limits = grader.Limits(assignment["seconds"], assignment["memory_mb"], at_once=1)
     worth = assignment["points"]
-    course = [Exercise(each, worth.get(each.slug)) for each in modules.require_all(root / "source")]
+    course = work.exercises(worth, root / "source")
     graded = [each for each in course if each.module.slug in worth]
     if try_solutions:
         grader.require_solutions_pass(graded, limits)
         return
-    [row] = grader.grade([submissions.read([root / "submission"], course)], graded, limits)
+    row = grader.grade_one(submissions.read(root / "submission", course), graded, limits)
     storage.replace(root / "results" / "results.json", json.dumps(results(row)).encode())
 
 
 def results(row: Row) -> Json:
     """A fault in the upload scores 0 and says why, at once. A fault of ours gives no score."""
     for mark in row.marks:
-        work = row.submission.work.get(mark.exercise.module.slug)
-        if mark.problem and work and work.files:
+        answer = row.submission.work.get(mark.exercise.module.slug)
+        if mark.problem and answer and answer.files:
             raise AgentlabError(mark.problem)
     problems = dict.fromkeys(mark.problem for mark in row.marks if mark.problem)
     return {

@@ -1,6 +1,5 @@
 """Run the instructor's checkpoints on every learner's work, several at a time."""
 
-import os
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,9 +16,9 @@ from agentlab.errors import AgentlabError
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = 30
+    seconds: float = runner.SECONDS
     memory_mb: int = runner.MEMORY_MB
-    at_once: int = min(os.cpu_count() or 1, 8)
+    at_once: int = runner.AT_ONCE
 
 
 @dataclass(frozen=True)
@@ -119,11 +118,9 @@ def require_solutions_pass(course: Sequence[Exercise], limits: Limits) -> None:
             )
 
 
-def grade(
-    submissions: Sequence[Submission], course: Sequence[Exercise], limits: Limits
-) -> list[Row]:
-    """Return a row for each submission, in the same order."""
-    return grade_each(submissions, lambda submission: course, limits)
+def grade_one(submission: Submission, course: Sequence[Exercise], limits: Limits) -> Row:
+    [row] = grade_each([submission], lambda _: course, limits)
+    return row
 
 
 def grade_each(
@@ -132,7 +129,7 @@ def grade_each(
     limits: Limits,
     on_row: Callable[[], object] = lambda: None,
 ) -> list[Row]:
-    """As `grade`, but each learner may have their own copy of the same modules."""
+    """Return a row for each submission, in order. Each learner may have their own variants."""
     rows = []
     with ThreadPoolExecutor(limits.at_once) as pool:  # each thread only waits for a process
         try:

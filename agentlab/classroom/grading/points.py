@@ -9,7 +9,7 @@ from agentlab.errors import AgentlabError
 _ONE = re.compile(r"[\s,;]*([^=]+?)\s*=\s*([0-9]{1,6}(?:\.[0-9]{1,6})?)(?:[\s;]+|,(?=[^=]*=)|$)")
 
 
-def read(words: list[str], wanted: Collection[str] | None = None) -> dict[str, float]:
+def read(words: list[str], wanted: Collection[str] = ()) -> dict[str, float]:
     """Return the points by slug. If some modules are `wanted`, it is those and no others."""
     worth: dict[str, float] = {}
     rest = " ".join(words)
@@ -23,7 +23,7 @@ def read(words: list[str], wanted: Collection[str] | None = None) -> dict[str, f
                 raise AgentlabError(f"--points names {slug} twice. Give it one value.")
             worth[slug] = float(found[2])
         rest = rest[found.end() :]
-    if lacking := sorted(set(wanted or ()) - worth.keys()):
+    if lacking := sorted(set(wanted) - worth.keys()):
         raise AgentlabError(f"--points has no value for {', '.join(lacking)}. Give each one.")
     worth = {slug: worth[slug] for slug in sorted(wanted or worth)}
     if not any(worth.values()):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from agentlab.classroom.grading import archive, contents, names, uploads, work
+from agentlab.classroom.grading import archive, contents, uploads, work
 from agentlab.classroom.grading.contents import File, Unreadable
 from agentlab.classroom.grading.matching import Matcher, Unmatched
 from agentlab.classroom.grading.roster import Entry, Roster
@@ -59,16 +59,16 @@ def collect(
     return found, skipped
 
 
-def read(paths: Sequence[Path], course: Sequence[Exercise]) -> Submission:
+def read(path: Path, course: Sequence[Exercise]) -> Submission:
     """Return what one learner handed in. Whatever is wrong with it becomes its `problem`."""
-    return _read([Upload.at(path) for path in paths], course)
+    return _read([Upload.at(path)], course)
 
 
 def _grouped(found: Sequence[Upload]) -> tuple[list[list[Upload]], list[str]]:
     groups: dict[object, list[Upload]] = {}
     skipped = []
     for upload in found:
-        if label := names.from_lms(upload.name):  # which gives each upload a file of its own
+        if label := upload.label:  # an LMS keeps each of one learner's files apart
             groups.setdefault((label.name, label.id), []).append(upload)
         elif upload.suffix in _HANDED_IN or not upload.is_file:
             groups[upload.name] = [upload]
@@ -78,11 +78,9 @@ def _grouped(found: Sequence[Upload]) -> tuple[list[list[Upload]], list[str]]:
 
 
 def _read(group: Sequence[Upload], course: Sequence[Exercise]) -> Submission:
-    first, labels = group[0], [names.from_lms(each.name) for each in group]
-    label = labels[0]
-    name = label.name if label else names.tidy(first.stem)
-    submission = Submission(name, ", ".join(each.name for each in group))
-    submission.is_late = any(each and each.is_late for each in labels)
+    first = group[0]
+    submission = Submission(first.sender, ", ".join(each.name for each in group))
+    submission.is_late = any(each.label and each.label.is_late for each in group)
     try:
         with ExitStack() as opened:
             files = [file for each in group for file in _files(each, opened, len(group) == 1)]
@@ -95,7 +93,7 @@ def _read(group: Sequence[Upload], course: Sequence[Exercise]) -> Submission:
                 "or unzip it and grade that folder."
             )
         submission.given_name = min(given, default="")
-        if given and not label and first.is_file:  # a zip's own name is often just "upload"
+        if given and not first.label and first.is_file:  # a zip's own name is often just "upload"
             submission.name = submission.given_name
         if not submission.work:
             raise Unreadable(_why_empty(files))
@@ -109,7 +107,7 @@ def to_carry_on(path: Path, course: Sequence[Exercise]) -> dict[str, dict[str, b
     """Return the files of each module that a learner's own zip has work on. It is all or none."""
     if not path.exists():
         raise AgentlabError(f"There is no file {path}. Give the path of your zip.")
-    found = read([path], course)
+    found = read(path, course)
     problems = [found.problem, *(each.problem for each in found.work.values())]
     if problem := next(filter(None, problems), None):
         raise AgentlabError(f"Nothing was loaded. {problem}")
@@ -119,10 +117,9 @@ def to_carry_on(path: Path, course: Sequence[Exercise]) -> dict[str, dict[str, b
 
 
 def _identify(submission: Submission, upload: Upload, matcher: Matcher) -> None:
-    label, given = names.from_lms(upload.name), submission.given_name
-    outer = label.name if label else names.tidy(upload.stem)
+    given = submission.given_name
     try:
-        learner = matcher.owner(outer, given, label, is_folder=not upload.is_file)
+        learner = matcher.owner(upload.sender, given, upload.label, is_folder=not upload.is_file)
     except Unmatched as why:
         submission.notes.append(f"Unmatched. {why}")
         return
@@ -137,7 +134,7 @@ def _files(upload: Upload, opened: ExitStack, alone: bool) -> list[File]:
     if not upload.is_file or upload.suffix == ".zip":
         within = PurePosixPath() if alone else PurePosixPath(upload.name)
         return [replace(each, path=within / each.path) for each in files]
-    label = names.from_lms(upload.name)  # a helper file needs its own name back, to be imported
+    label = upload.label  # a helper file needs its own name back, to be imported
     name = label.file if label and not contents.is_litter(label.file or ".") else upload.name
     return [replace(each, path=PurePosixPath(name)) for each in files]
 

@@ -28,8 +28,14 @@ class Upload:
         return PurePosixPath(self.name).suffix.lower()
 
     @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name).stem if self.is_file else self.name
+    def label(self) -> names.Label | None:
+        return names.from_lms(self.name)
+
+    @property
+    def sender(self) -> str:
+        """Whose it is, to judge by its name alone."""
+        stem = PurePosixPath(self.name).stem if self.is_file else self.name
+        return self.label.name if self.label else names.tidy(stem)
 
 
 def of_class(place: Path, opened: ExitStack) -> list[Upload]:

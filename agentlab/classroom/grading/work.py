@@ -1,13 +1,13 @@
 """Work out which of a submission's files is the learner's answer to each module."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from agentlab.classroom.grading.contents import MB, File, Unreadable
-from agentlab.course import starters
+from agentlab.course import modules, starters
 from agentlab.course.modules import Module
 
 AGENT = "agent.py"
@@ -31,10 +31,6 @@ class Exercise:
     @cached_property
     def todos(self) -> list[int]:
         return starters.numbers(self.module)
-
-    @cached_property
-    def starter(self) -> str:
-        return _plain(starters.generate(self.module).encode())
 
     @cached_property
     def untouched(self) -> list[str]:
@@ -62,6 +58,11 @@ class Work:
     notes: list[str] = field(default_factory=list)
     problem: str | None = None  # why it cannot be graded
     is_doubled: bool = False  # the problem is that there are several versions
+
+
+def exercises(worth: Mapping[str, float] | None = None, root: Path | None = None) -> list[Exercise]:
+    """Return every module of the course as an exercise. `worth` gives the points, by slug."""
+    return [Exercise(each, (worth or {}).get(each.slug)) for each in modules.require_all(root)]
 
 
 def find(files: Sequence[File], course: Sequence[Exercise]) -> dict[str, Work]:
