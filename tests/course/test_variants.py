@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentlab.classroom.grading import variants
 from agentlab.cli import main
 from agentlab.course import files, modules, rewording, starters
 from agentlab.course.judge import judge
@@ -54,6 +55,13 @@ def root_of(course, tmp_path_factory):
         return made[id]
 
     return root_of
+
+
+def test_a_variant_is_graded_with_the_folders_that_its_learner_got(root_of, tmp_path):
+    handed_out = Module(root_of("s0"), "04-registry")
+    graded = variants.module_for(Module(ROOT, "04-registry"), "s0", tmp_path)
+    for name in ("solution/agent.py", "solution/tools/tax.py"):
+        assert (graded.folder / name).read_bytes() == (handed_out.folder / name).read_bytes()
 
 
 def pasted(module, todo, other):

@@ -49,6 +49,18 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
+def for_checks(root: Path, code: str) -> dict[str, bytes]:
+    """Return all that checks may read in the instructor's own `code` folder, and in data/."""
+    paths = (path for folder in (code, "data") for path in sorted((root / folder).rglob("*")))
+    return {
+        within.as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file()
+        and "starter" not in (within := path.relative_to(root)).parts
+        and not any(map(is_litter, within.parts))
+    }
+
+
 def listing(path: Path, opened: ExitStack) -> list[File]:
     """Return the files of a folder or a zip, or else the file itself. `opened` closes the zip."""
     with _reading(path.name):

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from agentlab import extras, settings
 from agentlab.classroom.grading import contents
@@ -55,7 +54,8 @@ def build(graded: Sequence[Exercise], limits: Limits) -> bytes:
         ASSIGNMENT: json.dumps(assignment, indent=2).encode(),
         "modules/00-setup.md": b"",  # which makes a folder a workshop
         **_pins({each.module.number for each in graded}),
-        **_course(graded[0].module.root),
+        # Every module, since one may import another's code.
+        **contents.for_checks(graded[0].module.root, "code"),
         **{
             name: content
             for name, content in files.fresh().items()
@@ -69,15 +69,3 @@ def _pins(numbers: set[str]) -> dict[str, bytes]:
     needed = ["base", *(extra for extra, number in extras.FOR_MODULE.items() if number in numbers)]
     names = [f"requirements/{each}.txt" for each in needed]
     return {name: (settings.course_source() / name).read_bytes() for name in names}
-
-
-def _course(root: Path) -> dict[str, bytes]:
-    """Take every module, since one may import another's code. Hidden files stay behind."""
-    paths = (path for folder in ("code", "data") for path in sorted((root / folder).rglob("*")))
-    return {
-        within.as_posix(): path.read_bytes()
-        for path in paths
-        if path.is_file()
-        and "starter" not in (within := path.relative_to(root)).parts
-        and not any(map(contents.is_litter, within.parts))
-    }

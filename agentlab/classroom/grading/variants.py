@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from agentlab.classroom.grading import contents
 from agentlab.classroom.grading.roster import Entry
 from agentlab.classroom.grading.submissions import Submission
 from agentlab.classroom.grading.work import AGENT, Exercise, Work
-from agentlab.course.variants import copies, seeds
+from agentlab.course import files
+from agentlab.course.modules import Module
+from agentlab.course.variants import recipe, rewrite, seeds
 from agentlab.errors import AgentlabError
 
 
@@ -20,7 +23,7 @@ class Variants:
 
     def assign(self, submissions: Sequence[Submission], course: Sequence[Exercise]) -> None:
         """Make the variant of each module that has work. Until then, all share the public one."""
-        if not any(copies.has_variants(each.module) for each in course):
+        if not any(_has_variants(each.module) for each in course):
             raise AgentlabError(
                 "No module here has variants. Grade from the full course that they were made from."
             )
@@ -32,11 +35,11 @@ class Variants:
             id = submission.learner.id
             for exercise in course:
                 slug = exercise.module.slug
-                if not (files := submission.work.get(slug, Work()).files):
+                if not (handed_in := submission.work.get(slug, Work()).files):
                     continue
-                module = copies.module_for(exercise.module, id, self._folder / seeds.tag_of(id))
+                module = module_for(exercise.module, id, self._folder / seeds.tag_of(id))
                 self._own[id, slug] = own = replace(exercise, module=module)
-                if own.is_untouched(files[AGENT]):
+                if own.is_untouched(handed_in[AGENT]):
                     submission.work[slug] = Work()
 
     def exercises(self, submission: Submission, course: Sequence[Exercise]) -> list[Exercise]:
@@ -47,6 +50,19 @@ class Variants:
         """Return the exercise as one of the learners has it."""
         wanted = exercise.module.slug
         return next((own for (_, slug), own in self._own.items() if slug == wanted), exercise)
+
+
+def module_for(module: Module, id: str, folder: Path) -> Module:
+    """Return the module as this learner got it. If it has variants, it is written in `folder`."""
+    if not _has_variants(module):
+        return module
+    public = contents.for_checks(module.root, f"code/{module.slug}")
+    files.lay_out(rewrite.vary(public, id), folder)
+    return Module(folder, module.slug)
+
+
+def _has_variants(module: Module) -> bool:
+    return (module.folder / recipe.FILE).is_file()
 
 
 def note_whose(submissions: Sequence[Submission], roster: Iterable[Entry]) -> None:
