@@ -210,8 +210,7 @@ def _readme(files: Files) -> str:
 
 
 def _title(files: Files, lesson: str) -> str:
-    heading = re.search("(?m)^# +(.+)", _text(files, lesson))
-    return heading[1].strip() if heading else lesson
+    return modules.title_of(files[lesson]) or lesson
 
 
 def _slugs(files: Files) -> list[str]:

@@ -1,6 +1,7 @@
 """List the files of a fresh copy of the course, for the package, `init` and `bundle`.
 
-Files are chosen by pattern, so that a key, a backup or a learner's work is left out by default.
+Files are chosen by place and kind, so `.env`, backups, `my_tools/` and work in a `starter/` are
+left out. Other text files in a module's folder are taken, because a module may have its own data.
 """
 
 import io
@@ -32,8 +33,8 @@ _ADAPTER = "servers/builtin/tuned.gguf"  # by name: any other GGUF file could be
 # Hidden files, caches, the course inside a wheel, and "agent copy 2.py" or "agent (1).py".
 _LITTER = re.compile(r"\..*|__pycache__|_course|.* (copy( \d+)?|\(\d+\))(\.\w+)?", re.IGNORECASE)
 _LEARNERS_OWN = re.compile(r"code/[^/]+/starter/.*(?<!/README\.md)")
-_DATE = (2026, 1, 1, 0, 0, 0)
-_UNIX = 3  # only then does unzip heed the file modes
+_DATE = (2026, 1, 1, 0, 0, 0)  # of every file in a zip
+_UNIX = 3  # the system that a zip must say it was made on, for unzip to heed its file modes
 
 
 def fresh(root: Path | None = None) -> dict[str, bytes]:
@@ -55,6 +56,22 @@ def fresh(root: Path | None = None) -> dict[str, bytes]:
     for module in course:
         files[module.starter.relative_to(root).as_posix()] = starters.generate(module).encode()
     return dict(sorted(files.items()))
+
+
+def from_templates(folder: str, **values: object) -> dict[str, bytes]:
+    """Fill in each NAME.jinja in a folder beside this file, and return the results by NAME."""
+    import jinja2  # not at the top: building the package imports this file, and has no jinja2
+
+    made = {}
+    for path in sorted(Path(__file__).with_name(folder).glob("*.jinja")):
+        template = jinja2.Template(path.read_text("utf-8"), keep_trailing_newline=True)
+        made[path.stem] = template.render(values).encode(errors="replace")
+    return made
+
+
+def hyphenated(text: str) -> str:
+    """Put one hyphen for each run of characters that a file's name, or a shell, could trip on."""
+    return re.sub(r"""[\s\x00-\x1f<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", text)
 
 
 def destination(typed: Path) -> Path:

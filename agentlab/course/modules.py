@@ -24,8 +24,7 @@ class Module:
     def title(self) -> str:
         """The lesson's first heading, or the slug if there is none."""
         content = self.lesson.read_bytes() if self.lesson.is_file() else b""
-        heading = re.search("^# +(.+)", content.decode("utf-8-sig", "replace"), re.MULTILINE)
-        return heading[1].splitlines()[0].strip() if heading else self.slug
+        return title_of(content) or self.slug
 
     @property
     def lesson(self) -> Path:
@@ -65,6 +64,11 @@ class Module:
                 f"This is a homework copy, so it has no solution to {self.slug}.\n"
                 f"For help with a TODO: agentlab hint {self.number}"
             )
+
+
+def title_of(lesson: bytes) -> str | None:
+    heading = re.search("^# +(.+)", lesson.decode("utf-8-sig", "replace"), re.MULTILINE)
+    return heading[1].splitlines()[0].strip() if heading else None
 
 
 def all_modules(root: Path | None = None) -> list[Module]:

@@ -1,9 +1,6 @@
 """The files of an instructor's own module, from the templates in `scaffold/`."""
 
 import re
-from pathlib import Path
-
-import jinja2
 
 from agentlab.course import files, modules, starters
 from agentlab.errors import AgentlabError
@@ -31,11 +28,11 @@ def write(typed: str) -> tuple[modules.Module, list[str]]:
         for path in root.glob(f"{part}/{number}-*")
     ]:
         raise AgentlabError(f"{modules.shown(taken[0])} has the number {number}. Choose another.")
-    made = {}
-    for path in sorted(Path(__file__).with_name("scaffold").glob("*.jinja")):
-        template = jinja2.Template(path.read_text("utf-8"), keep_trailing_newline=True)
-        name = _PLACES.get(path.stem, f"code/{slug}/{path.stem}").format(slug=slug)
-        made[name] = template.render(slug=slug, number=number, title=words.capitalize()).encode()
+    texts = files.from_templates("scaffold", slug=slug, number=number, title=words.capitalize())
+    made = {
+        _PLACES.get(name, f"code/{slug}/{name}").format(slug=slug): content
+        for name, content in texts.items()
+    }
     written, _ = files.lay_out(made, root)
     starters.write(module := modules.Module(root, slug))
     return module, sorted([*written, module.starter.relative_to(root).as_posix()])

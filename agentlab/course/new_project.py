@@ -7,19 +7,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import jinja2
-
 from agentlab import settings
+from agentlab.course.files import from_templates
 
 
 def files(name: str) -> dict[str, bytes]:
     """Return each file's name and content. A template's "dot." stands for a leading dot."""
-    made = {}
-    for path in sorted(Path(__file__).with_name("project").glob("*.jinja")):
-        template = jinja2.Template(path.read_text("utf-8"), keep_trailing_newline=True)
-        text = template.render(name=name, source=source())
-        made[re.sub(r"^dot\.", ".", path.stem)] = text.encode(errors="replace")
-    return made
+    made = from_templates("project", name=name, source=source())
+    return {re.sub(r"^dot\.", ".", file): content for file, content in made.items()}
 
 
 def source() -> str | None:

@@ -23,7 +23,7 @@ _SMALLER = "Close other programs, or put AGENTLAB_PROVIDER=practice in .env."
 
 def folder() -> Iterator[Finding]:
     root = settings.workshop_root()
-    if not (root / "modules" / "00-setup.md").is_file():
+    if not settings.is_workshop(root):
         yield fail(f"The course is not in {root}.", "Go to the folder that holds modules/.")
         return
     conference.load()

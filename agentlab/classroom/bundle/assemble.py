@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,9 +76,7 @@ def _write(plan: Plan, folder: Path, scratch: Path) -> None:
             raise AgentlabError("That model is inside the bundle. Name a copy of it elsewhere.")
 
     _save(manifest, {"installs": {}})  # marks the folder as ours, and as unfinished
-    with zipfile.ZipFile(folder / "course.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in course.items():
-            archive.writestr(name, content)
+    (folder / "course.zip").write_bytes(files.zipped(course))
     if plan.site:
         _build_site(course, folder / "site", scratch / "course")
     installs = _gather_wheels(plan, course, Wheelhouse(folder / "wheels", scratch))
@@ -111,7 +108,9 @@ def _models(plan: Plan) -> dict[str, models.Model]:
 
 
 def _is_whole_course(root: Path) -> bool:
-    return all((root / name).exists() for name in ("agentlab", "modules/00-setup.md", "scripts"))
+    return (
+        settings.is_workshop(root) and (root / "agentlab").exists() and (root / "scripts").exists()
+    )
 
 
 def _save(manifest: Path, data: storage.Json) -> None:

@@ -13,6 +13,7 @@ from agentlab import console, keys, storage
 from agentlab.classroom.grading import contents, names, work
 from agentlab.classroom.grading.contents import File, Unreadable
 from agentlab.classroom.grading.work import Exercise, Work
+from agentlab.course.files import hyphenated
 from agentlab.course.modules import shown
 from agentlab.errors import AgentlabError
 
@@ -34,7 +35,7 @@ def checked_name(typed: str) -> str:
 
 
 def file_for(name: str) -> str:
-    plain = re.sub(r"""[\s_<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", name.lower())[:50].strip("-")
+    plain = hyphenated(name.lower().replace("_", " "))[:50].strip("-")
     return f"agentlab-{plain}.zip"
 
 

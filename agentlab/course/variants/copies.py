@@ -1,7 +1,5 @@
 """Pack a learner's variant of the course as a zip."""
 
-import re
-
 from agentlab.course import files
 from agentlab.course.variants import seeds
 
@@ -15,8 +13,8 @@ _ABOUT_THE_SHARED = (
 def to_hand_out(course: dict[str, bytes], id: str, name: str) -> dict[str, bytes]:
     """Return one zip, by its name. The same files give the same zip, whatever the date."""
     label = id if name == id else f"{name[:40]} {id[:40]}"
-    plain = re.sub(r"""[\s\x00-\x1f<>:"/\\|?*.,'`$&;()!#=@+-]+""", "-", label)
-    plain = plain.encode()[:180].decode(errors="ignore").strip("-")  # a file's name has a limit
+    # A disk limits a file's name in bytes, not in characters.
+    plain = files.hyphenated(label).encode()[:180].decode(errors="ignore").strip("-")
     tag = seeds.tag_of(id)
     course = course | {"README.md": course["README.md"] + _ABOUT_THE_SHARED.encode()}
     own = {path: course[path] for path in sorted(course.keys() - {SHARED})}
