@@ -14,7 +14,7 @@ from agentlab.classroom.grading import archive, submissions
 from agentlab.classroom.grading.work import exercises
 from agentlab.classroom.room import failures
 from agentlab.course import judge, modules, verdict
-from agentlab.course.verdict import PENDING, Verdict
+from agentlab.course.verdict import Verdict
 from agentlab.errors import AgentlabError
 
 
@@ -33,8 +33,7 @@ def run(job: Json, terminal: Terminal) -> Json:
 def check(job: Json, terminal: Terminal) -> Json:
     def report(verdicts: list[Verdict]) -> None:
         """Tell the page what to show if it has to end this check."""
-        why = verdict.out_of_time(job["seconds"])
-        ended = [each.failing(why) if each.id == PENDING else each for each in verdicts]
+        ended = verdict.cut_short(verdicts, verdict.out_of_time(job["seconds"]))
         terminal.page.report(json.dumps(_outcome(ended)))
 
     module = modules.find(job["slug"])

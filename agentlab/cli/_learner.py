@@ -1,6 +1,8 @@
 """What the learner's commands share: choosing a module, checking it, and showing the result."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from agentlab import console
@@ -17,6 +19,13 @@ def choose(name: str | None) -> Module:
         return modules.find(name)
     course, saved = modules.require_all(), progress.load()
     return saved.current() or next((m for m in course if m.slug == saved.last), course[-1])
+
+
+def ask_name(which: str) -> str:
+    if sys.stdin.isatty():
+        with suppress(EOFError):
+            return input(f"Your name, {which}: ")
+    raise AgentlabError("This needs your name. Add --name and your name.")
 
 
 def require_starter(module: Module) -> None:

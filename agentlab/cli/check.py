@@ -35,7 +35,8 @@ def _run(args: argparse.Namespace) -> int:
     if args.file and (args.all or args.live):
         raise AgentlabError("--file checks one file by itself. Leave out --all and --live.")
     if args.solution or args.live:  # the live check, too, runs the solutions
-        for module in [modules.find(args.module)] if args.module else modules.require_all():
+        chosen = [modules.find(args.module)] if args.module else modules.require_all()
+        for module in chosen:
             module.require_solution()
     if args.live:
         from agentlab import conference
@@ -43,7 +44,7 @@ def _run(args: argparse.Namespace) -> int:
         with conference.keeping_to_lumen("The live check"):
             from agentlab.course import live
 
-            return live.run([modules.find(args.module)] if args.module else modules.require_all())
+            return live.run(chosen)
     if args.all:
         from agentlab.cli import _check_all
 

@@ -37,6 +37,7 @@ def add_to(commands: Commands) -> None:
 
 def _run(args: argparse.Namespace) -> int:
     from agentlab import chessgame, llm
+    from agentlab.course.modules import shown
 
     if args.agent:
         player = _player_in(Path(args.agent))
@@ -51,9 +52,7 @@ def _run(args: argparse.Namespace) -> int:
         raise AgentlabError(f"{todo} is not written yet in {args.agent}. Write it first.") from None
     finally:  # Ctrl+C, or a fault in a learner's agent, must not lose the game
         if game.ending or len(game.board.move_stack) > moves_before:
-            path = game.export(args.save)
-            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            console.note(f"Saved as {shown.as_posix()}")
+            console.note(f"Saved as {shown(game.export(args.save))}")
     return 0
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agentlab import console
@@ -58,10 +57,11 @@ def _run(args: argparse.Namespace) -> int:
 
 def _join(address: str, code: str, name: str | None) -> None:
     from agentlab.classroom.room import client, joined, learner, protocol
+    from agentlab.cli import _learner
     from agentlab.course import progress
 
     address, code = learner.address(address), protocol.code(code)  # before asking for a name
-    name = protocol.name(name or _ask_name())
+    name = protocol.name(name or _learner.ask_name("which the class will see if you ask for help"))
     label = learner.join(address, code, name)["name"]
     if joined.results_folder().exists():
         client.start_sender()
@@ -74,13 +74,6 @@ def _join(address: str, code: str, name: str | None) -> None:
     print("  Ask for help:      agentlab join --hand-up")
     print("  See what is sent:  agentlab join")
     print("  Leave:             agentlab join --leave")
-
-
-def _ask_name() -> str:
-    if sys.stdin.isatty():
-        with suppress(EOFError):
-            return input("Your name, which the class will see if you ask for help: ")
-    raise AgentlabError("The room needs a name for you. Add --name and your name.")
 
 
 def _leave() -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agentlab import console
 from agentlab.cli import Commands
+from agentlab.errors import AgentlabError
 
 
 def add_to(commands: Commands) -> None:
@@ -22,18 +23,14 @@ def _run(args: argparse.Namespace) -> int:
     from agentlab.classroom.grading import submissions
     from agentlab.classroom.grading.work import exercises
     from agentlab.cli import _learner
-    from agentlab.course import backups, modules, starters
-    from agentlab.errors import AgentlabError
+    from agentlab.course import modules, starters
 
     work = submissions.to_carry_on(args.zip.expanduser(), exercises())
     for slug, files in work.items():
         module = modules.find(slug)
         for name, content in files.items():
-            path = module.starter.parent / name
-            if not (path.is_file() and backups.read(path) == content):
-                keep = path != module.starter or starters.holds_work(module)
-                if backup := backups.replace(module, content, keep, path):
-                    print(console.safe(f"Your {slug} {name} is kept in {modules.shown(backup)}"))
+            if backup := starters.put(module, content, name):
+                print(console.safe(f"Your {slug} {name} is kept in {modules.shown(backup)}"))
     for module in map(modules.find, work):
         try:
             _learner.show_states(module, _learner.check_starter(module)[0], max(map(len, work)))

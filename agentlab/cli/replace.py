@@ -105,9 +105,7 @@ def _restore(args: argparse.Namespace) -> int:
                 else f"There is no other. For a fresh starter: agentlab reset {module.number}"
             )
         )
-    same = module.starter.is_file() and backups.read(module.starter) == content
-    backup = None if same else backups.replace(module, content, keep=starters.holds_work(module))
-    return _finish(module, f"your backup {number}", backup)
+    return _finish(module, f"your backup {number}", starters.put(module, content))
 
 
 def _finish(module: "Module", holds: str, backup: Path | None, given: int = 0) -> int:

@@ -1,8 +1,6 @@
 """`agentlab submit`: put a learner's work in one zip, to hand in."""
 
 import argparse
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 from agentlab import console
@@ -33,7 +31,8 @@ def _run(args: argparse.Namespace) -> int:
             "You have changed no starter yet, so there is nothing to hand in.\n"
             "If you have, save the file in your editor. To see where you are: agentlab"
         )
-    name = archive.checked_name(" ".join(args.name) if args.name else _ask_name())
+    typed = " ".join(args.name) if args.name else _learner.ask_name("as your instructor knows you")
+    name = archive.checked_name(typed)
     path = _destination(args.out, archive.file_for(name))
     archive.write(path, name, started)
 
@@ -49,13 +48,6 @@ def _run(args: argparse.Namespace) -> int:
     print(console.safe(f"\nSaved {modules.shown(path)}, as {name}."))
     print("Nothing was sent: hand that file in. After any change, run this again.")
     return 0
-
-
-def _ask_name() -> str:
-    if sys.stdin.isatty():
-        with suppress(EOFError):
-            return input("Your name, as your instructor knows you: ")
-    raise AgentlabError("The zip needs your name. Add --name and your name.")
 
 
 def _destination(out: Path | None, usual: str) -> Path:

@@ -8,6 +8,8 @@ from agentlab import storage
 from agentlab.course.modules import Module, shown
 from agentlab.errors import AgentlabError
 
+_UNCHANGED = "Your file is unchanged. Check that the disk has room, and that you may write there."
+
 
 def of(module: Module) -> dict[int, Path]:
     """Return the module's backups by their numbers, oldest first."""
@@ -15,24 +17,19 @@ def of(module: Module) -> dict[int, Path]:
     return dict(sorted((int(found[1]), path) for found, path in named if found and path.is_file()))
 
 
-def replace(
-    module: Module, content: bytes, keep: bool = True, path: Path | None = None
-) -> Path | None:
-    """Put `content` in the starter, or a `path` beside it. Return the copy of what was there."""
-    path = path or module.starter
+def replace(module: Module, path: Path, content: bytes, keep: bool) -> Path | None:
+    """Write the starter, or a file beside it. With `keep`, return a copy of what was there."""
     try:
         backup = _back_up(module, path) if keep and path.is_file() else None
     except OSError as error:
         raise AgentlabError(
-            f"Cannot make a backup in {shown(_folder(module))}: {error.strerror}.\n"
-            "Your file is unchanged. Check that the disk has room, and that you may write there."
+            f"Cannot make a backup in {shown(_folder(module))}: {error.strerror}.\n{_UNCHANGED}"
         ) from None
     try:
         storage.replace(path, content)
     except OSError as error:
         raise AgentlabError(
-            f"Cannot write {shown(path)}: {error.strerror}.\n"
-            "Your file is unchanged. Check that the disk has room, and that you may write there."
+            f"Cannot write {shown(path)}: {error.strerror}.\n{_UNCHANGED}"
         ) from None
     return backup
 

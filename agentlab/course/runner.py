@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentlab.course import processes, scratch
 from agentlab.course.modules import Module, shown
-from agentlab.course.verdict import PENDING, NotYet, Verdict, out_of_time, read_answer
+from agentlab.course.verdict import PENDING, NotYet, Verdict, cut_short, out_of_time, read_answer
 from agentlab.errors import AgentlabError
 
 __all__ = ["AT_ONCE", "MEMORY_MB", "SECONDS", "Verdict", "check"]
@@ -42,8 +42,7 @@ def check(
                 f"{shown(module.checkpoint)} did not start: {cause}.\n"
                 "Your own code is not the cause. Close other programs, or run the setup again."
             )
-    why = _cut_short(ending, timeout, memory_mb)
-    return [each.failing(why) if each.id == PENDING else each for each in verdicts]
+    return cut_short(verdicts, _why_ended(ending, timeout, memory_mb))
 
 
 def _latest(results: Path) -> list[Verdict]:
@@ -56,7 +55,7 @@ def _latest(results: Path) -> list[Verdict]:
     return []
 
 
-def _cut_short(ending: processes.Ending, timeout: float, memory_mb: int) -> NotYet:
+def _why_ended(ending: processes.Ending, timeout: float, memory_mb: int) -> NotYet:
     if ending == "time":
         return out_of_time(timeout)
     if ending == "memory":

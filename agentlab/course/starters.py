@@ -94,7 +94,15 @@ def write(module: Module, filled: Container[int] = ()) -> Path | None:
     text = generate(module, filled)
     if _on_disk(module) == text:
         return None
-    return backups.replace(module, text.encode(), keep=holds_work(module))
+    return backups.replace(module, module.starter, text.encode(), keep=holds_work(module))
+
+
+def put(module: Module, content: bytes, name: str = "agent.py") -> Path | None:
+    """Bring back a learner's file, in the starter's folder. Return a copy of any work replaced."""
+    path = module.starter.parent / name
+    if path.is_file() and backups.read(path) == content:
+        return None
+    return backups.replace(module, path, content, keep=path != module.starter or holds_work(module))
 
 
 def _on_disk(module: Module) -> str | None:

@@ -74,6 +74,11 @@ class Verdict:
         return console.safe(f"{self.hint}\n{shown(path)}" + (f":{self.line}" if self.line else ""))
 
 
+def cut_short(verdicts: Sequence[Verdict], why: NotYet) -> list[Verdict]:
+    """Return the verdicts of a check that was ended. Those that it had not reached fail."""
+    return [each.failing(why) if each.id == PENDING else each for each in verdicts]
+
+
 def first_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
     """One hint at a time: a later TODO often fails only because an earlier one does."""
     failures = (each for each in verdicts if not each.passed)
