@@ -56,7 +56,11 @@ class Session:
             self.level = one_of("level", self.level, LEVELS)
         except AgentlabError as error:  # pydantic notes which entry raised a ValueError
             raise ValueError(f"field {error}".removesuffix(".")) from None
-        self.time = _tidy_time(self.time)
+        if len(clocks := _clocks(self.time)) != 2 or clocks[0] >= clocks[1]:
+            raise ValueError(
+                f"field 'time' is {self.time!r}. Give a start and a later end, as in 13:30-14:15"
+            )
+        self.time = "-".join(clocks)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -85,10 +89,10 @@ class AnySession(Session):
             raise ValueError("field 'title' is blank. Fill it in")
         if not (day := re.fullmatch(r"day([0-9]{1,5})", key(self.day))):
             raise ValueError(f"field 'day' is {self.day!r}. Use Day and a number, such as Day 3")
-        if not (time := re.fullmatch(rf"{_CLOCK}(?:{_DASH}{_CLOCK})?", self.time)):
+        if not (clocks := _clocks(self.time)):
             raise ValueError(f"field 'time' is {self.time!r}. Write it as in 13:30-14:15")
         self.day = f"Day {int(day[1])}"
-        self.time = f"{time[1]:0>2}:{time[2]}" + (f"-{time[3]:0>2}:{time[4]}" if time[3] else "")
+        self.time = "-".join(clocks)
         try:
             self._day_number()
         except ValueError:
@@ -143,7 +147,8 @@ def load() -> Conference:
     if not (folder / "sessions.json").exists():
         folder = settings.course_source() / "data"
     advice = "Restore it from the workshop's data folder."
-    is_set = SETTING in os.environ or _SETS_IT.search(settings.env_file().content)  # it seldom is
+    # Every tool call comes here and the setting is rare, so take a quick look for it first.
+    is_set = SETTING in os.environ or _SETS_IT.search(settings.env_file().content)
     if is_set and (own := own_folder()):
         folder = own
         advice = f"Set {SETTING} to a folder that `agentlab conference import` wrote, or unset it."
@@ -224,12 +229,11 @@ def one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
     raise AgentlabError(f"{field!r} is {value!r}. Use one of: {', '.join(choices)}.")
 
 
-def _tidy_time(text: str) -> str:
-    if found := re.fullmatch(rf"{_CLOCK}{_DASH}{_CLOCK}", text):
-        start, end = f"{found[1]:0>2}:{found[2]}", f"{found[3]:0>2}:{found[4]}"
-        if start < end:
-            return f"{start}-{end}"
-    raise ValueError(f"field 'time' is {text!r}. Give a start and a later end, as in 13:30-14:15")
+def _clocks(text: str) -> list[str]:
+    """Turn "9:00 - 9:45" into ["09:00", "09:45"]. The end is optional, and other text gives []."""
+    if not re.fullmatch(rf"{_CLOCK}(?:{_DASH}{_CLOCK})?", text):
+        return []
+    return [f"{hour:0>2}:{minute}" for hour, minute in re.findall(_CLOCK, text)]
 
 
 def _read(path: Path, content: bytes) -> Any:

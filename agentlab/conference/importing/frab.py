@@ -5,7 +5,6 @@ The JSON and the XML have the same fields. See https://c3voc.de/wiki/schedule.
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -13,8 +12,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from agentlab.conference.importing import text, times
 from agentlab.conference.importing.schedule import Entry, Person, Schedule, string
 from agentlab.errors import AgentlabError
-
-Json = dict[str, Any]
+from agentlab.storage import Json
 
 _DAWN = timedelta(hours=6)  # a later time is morning, even if the file's day changes at 09:00
 

@@ -48,9 +48,8 @@ def read(content: bytes) -> Schedule:
 
 def _mended(content: bytes) -> bytes:
     """Put right what exporters get wrong, and the parser would refuse."""
-    unfolded = re.sub(
-        rb"(?:\r{0,2}\n|\r)[ \t]", b"", content
-    ).decode()  # a fold may split a letter's bytes
+    # A long line is folded onto several. Join them before decoding, as a fold may split a letter.
+    unfolded = re.sub(rb"(?:\r{0,2}\n|\r)[ \t]", b"", content).decode()
     lines: list[list[str]] = []
     for line in filter(None, map(str.strip, re.split(r"[\r\n]+", unfolded))):
         if found := re.fullmatch(r"(DT(?:START|END)(?:;[^:]*)?): *(\d[\dTZ:-]+)", line):

@@ -5,12 +5,10 @@ out in each session. The answers to an organiser's questions may be private, and
 """
 
 import re
-from typing import Any
 
 from agentlab.conference.importing import times
 from agentlab.conference.importing.schedule import Entry, Person, Schedule, string
-
-Json = dict[str, Any]
+from agentlab.storage import Json
 
 _LEVEL = "level|difficulty|niveau|nivel"
 _TRACKS = ("track", "topic|theme|categor|area|stream", "tag")  # the best first

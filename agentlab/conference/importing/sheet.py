@@ -15,7 +15,7 @@ from agentlab.conference.search import plain
 
 _ABOVE_THE_HEADINGS = 30  # rows, at most
 _MAX_ROWS = 20_000
-_END = "end of file"
+_END = "end of file"  # added as a last row, which goes missing if a quote is never closed
 _NIGHT_OR_AFTERNOON = re.compile(r"[1-6][:.]\d\d(?![./\d])(?!.*[mM])")
 # "0930", and the 9 of "9-10am"
 _SHORT_TIME = re.compile(r"(?i)^(\d\d?)(\d\d)$|^(\d\d?)(?= ?[-\u2013] ?[\d:]+ ?[ap]\.?m)")

@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime, tzinfo
-from typing import Any
 
 from agentlab.conference.importing import text, times, venue
 from agentlab.conference.importing.schedule import Choices, Entry, Person, Schedule
 from agentlab.conference.search import key
 from agentlab.errors import AgentlabError
-
-Json = dict[str, Any]
+from agentlab.storage import Json
 
 _BLANKS = {"n/a", "none", "null", "tba", "tbc", "tbd", "no track", "no description"}
 

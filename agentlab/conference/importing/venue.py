@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from agentlab.conference.importing.schedule import Entry
 from agentlab.conference.search import key, plain
+from agentlab.storage import Json
 
 _LONGEST = 400  # characters of one fact, since a model may ask for them all at once
 _TOPICS = {
@@ -34,7 +34,7 @@ def dates(names: dict[str, str]) -> str:
 
 
 def describe(
-    facts: dict[str, str], sessions: list[dict[str, Any]], breaks: list[tuple[str, str, Entry]]
+    facts: dict[str, str], sessions: list[Json], breaks: list[tuple[str, str, Entry]]
 ) -> dict[str, str]:
     """Return `facts` and all else that is known. Each break comes with its day and its time."""
     days = dict.fromkeys(each["day"] for each in sessions)
