@@ -17,7 +17,7 @@ from agentlab.errors import AgentlabError
 Files = dict[str, bytes]
 
 _SETUP = "modules/00-setup.md"
-_TELLING = 20  # characters. Any program might have a shorter line.
+_TELLING = 20  # characters. A shorter line is no sign of a quoted answer: any program may have it.
 _STARTER = re.compile(r"code/(\d\d-[^/]+)/starter/agent\.py")
 _OF_A_MODULE = re.compile(r"(?:code/|modules/|solutions/)(\d\d-[^/]+?)(?:/.*|\.md|\.ipynb)")
 # These need the whole course, and some of them quote its answers.
@@ -36,12 +36,12 @@ _INNERMOST_FOLD = re.compile(
     r" *<details\b(?:(?!<details\b).)*?</details\s*>\s*?\n\n?", re.I | re.S
 )
 _RUNS_A_MODULE = re.compile(r"(?ms)^```console\n\$ python code/(\d\d-[^/]+)/.*?^```\n")
-# A sentence, on one line or several, that sends the reader to an answer.
-_WORD = r"(?:[^.?!|\n]|[.?!](?!\s)|\n(?![\n#|`]{2}|\n))"
-_TO_AN_ANSWER = re.compile(
-    rf"(?:(?<=[.?!]\s)|(?<=\n\n))[A-Z]{_WORD}*?"
+# One character that does not end a sentence. A sentence may run over several lines.
+_IN_SENTENCE = r"(?:[^.?!|\n]|[.?!](?!\s)|\n(?![\n#|`]{2}|\n))"
+_TO_AN_ANSWER = re.compile(  # a sentence that sends the reader to an answer
+    rf"(?:(?<=[.?!]\s)|(?<=\n\n))[A-Z]{_IN_SENTENCE}*?"
     rf"(?:\]\([^)]*/solutions?/|`solutions?/?`|folded answer|unfold its answer)"
-    rf"{_WORD}*\.(?: |(?=\n))"
+    rf"{_IN_SENTENCE}*\.(?: |(?=\n))"
 )
 # What the setup page says of getting the public course, which is not the one to hand in.
 _TO_THE_PUBLIC_COURSE = re.compile(

@@ -62,7 +62,7 @@ def judge(
             hint = "Your file is not saved as UTF-8.\nSave it again with that encoding."
             sheet.fail_the_rest(NotYet(hint, id="not-utf-8"))
         for todo in sheet.pending():
-            if todo in checks and todo in sheet.pending():
+            if todo in checks and todo in sheet.pending():  # one attempt may settle the others
                 _Attempt(checks[todo], module, path, sheet).run(serve)
         sheet.fail_the_rest(NotYet("The checkpoint has no check for this TODO.", NOT_CHECKED))
     return sheet.verdicts

@@ -127,7 +127,7 @@ def make_environment(folder: Path, install: dict[str, list[str]]) -> str:
         require(command, {**offline, "PYTHONPATH": str(pip)})
     require([sys.executable, str(folder / "scripts" / "bootstrap.py"), *install["extras"]], offline)
 
-    # Three lessons start with `pip install -e`, which wants the build tools again.
+    # Lessons that need an extra start with `pip install -e`, which wants the build tools again.
     for name in install["build"]:
         create(venv / name, (HERE / name).read_bytes())
     config = f"[install]\nfind-links = {(venv / 'wheels').as_uri()}\nretries = 0\n"

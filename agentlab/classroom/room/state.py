@@ -76,8 +76,8 @@ class Room:
         self.last_room: Path | None = None  # where the room that this one replaced is kept
         self._folder, self._new = folder, new
         self._lock = threading.Lock()  # for the two dicts, and never held while saving
-        self._turns = [threading.Lock() for _ in range(64)]
-        self._arriving: dict[str, Learner] = {}
+        self._turns = [threading.Lock() for _ in range(64)]  # see _turn_of
+        self._arriving: dict[str, Learner] = {}  # they have a label, and are not saved yet
         self._learners = {} if new else _load_all(folder)
 
     def open_on(self, port: int) -> None:

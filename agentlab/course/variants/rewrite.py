@@ -88,7 +88,8 @@ class _Swap:
         self._pattern = re.compile(
             "|".join([*map(re.escape, edits), *map(foreign.whole_word, words)])
         )
-        self.awaited = set() if kind == "starter" else set(edits)  # it lacks the answers' lines
+        # The texts that must turn up. A starter lacks the answers' lines, so it owes none.
+        self.awaited = set() if kind == "starter" else set(edits)
         if kind == "solution":
             self.awaited |= {(name.only_in or [name.was])[0] for name in plan.names.values()}
 
