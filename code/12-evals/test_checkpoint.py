@@ -22,7 +22,7 @@ def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         ([one], [], False, "An answer with no look-up is a guess."),
         ([one, another], [one], True, "Any one of the case's tools will do."),
         ([one, another], [another], True, "Any one of the case's tools will do."),
-        ([one], [wrong, one, wrong], True, "One right call is enough, wherever it comes."),
+        ([one], [wrong, one, wrong], True, "Look at every call before you return False."),
         ([], [], True, "When no tool is needed, no calls is a pass."),
         ([], [wrong], False, "When no tool is needed, any call is a failure."),
     ]:
@@ -35,15 +35,17 @@ def test_calls_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
 def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
     room = random.choice(["Tagus Hall", "Alfama Room", "Estrela Lab"])
     price = str(random.randint(11, 99))
+    order = "The text comes first: mentions(text, fact). And one room is no hedge."
+    # What to do with a hedge is the learner's choice, so no text has two rooms or the word "or".
     for facts, text, right, hint in [
-        ([room], f"It is in {room}.", True, "The text comes first: mentions(text, fact)."),
+        ([room], f"It is in {room}.", True, order),
         ([room], "I do not know.", False, "A missing fact is a failure."),
         ([room, price], f"{price} euros, in {room}.", True, "The order does not matter."),
-        ([room, price], f"It is in {room}.", False, "Every fact must be there."),
+        ([room, price], f"It is in {room}.", False, "Look at every fact before you return True."),
         ([room, price], f"{price} euros.", False, "Every fact must be there."),
         ([room], room.upper(), True, "`mentions` ignores letter case."),
         ([price], f"{price}0 euros.", False, "`mentions` looks for whole words. `in` does not."),
-        ([], "Hello!", True, "With no facts to find, none is missing."),
+        ([], "Hello!", True, "With no facts, none is missing. Nor must it name a room."),
     ]:
         verdict = graded(agent.grade_answer, agent.Case("A question?", [], facts), text)
         expect_verdict(verdict, right, f"case.facts was {facts} and the text was {text!r}", hint)
@@ -129,7 +131,8 @@ def expect_verdict(verdict: object, right: bool, given: str, advice: str) -> Non
     values = {"given": given, "verdict": brief(verdict)}
     expect(
         verdict in (True, False),
-        "Your grader returned {verdict} when {given}.\nReturn True or False on every path.",
+        "Your grader returned {verdict} when {given}.\n"
+        "Return True or False. After a loop, you need a `return` too.",
         id="not-a-bool",
         **values,
     )

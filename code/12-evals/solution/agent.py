@@ -3,9 +3,7 @@
 import json
 import re
 import sys
-from collections import defaultdict
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 from agentlab import conference, console, llm, tools
@@ -14,28 +12,26 @@ from agentlab.loop import Call, Run, act
 from agentlab.registry import Toolbox
 
 SYSTEM = "You are the assistant for the Lumen AI Summit. Use the tools to look up facts."
-REPEATS = 3
+REPEATS = 3  # how often `measure` runs each case
 
 
-@dataclass
+@dataclass  # lets you write Case(question, tools, facts), and then read case.question and so on
 class Case:
     question: str
-    tools: list[str]  # any one of these will do. An empty list means "call nothing".
-    facts: list[str]  # the answer must hold every one
+    tools: list[str]  # the agent must call one of these. An empty list means "call nothing".
+    facts: list[str]  # the answer must mention every one of these
 
 
 def load_cases() -> list[Case]:
-    """Take the facts from the data, so that the cases stay right when it changes."""
-    blank = SimpleNamespace(speakers=[""], room="", time="-")  # for a session that data/ lacks
-    s: dict[str, Any] = defaultdict(lambda: blank)
-    s |= {session.id: session for session in conference.load().sessions}
+    """Return the questions to test with. Their facts come from data/, so none is mistyped."""
     look_up = ["get_session", "search_sessions"]
+    both_speakers = truth("S03")["speakers"] + truth("S14")["speakers"]
     cases = [
-        Case("Who speaks in S10?", look_up, s["S10"].speakers),
-        Case("Compare S03 and S14.", look_up, s["S03"].speakers + s["S14"].speakers),
-        Case("Which room is the closing keynote in?", look_up, [s["S24"].room]),
-        Case("When does S07 finish?", look_up, [s["S07"].time.split("-")[1]]),
-        Case("Where will S09 be?", look_up, [s["S09"].room]),
+        Case("Who speaks in S10?", look_up, truth("S10")["speakers"]),
+        Case("Compare S03 and S14.", look_up, both_speakers),
+        Case("Which room is the closing keynote in?", look_up, [truth("S24")["room"]]),
+        Case("When does S07 finish?", look_up, [truth("S07")["end"]]),
+        Case("Where will S09 be?", look_up, [truth("S09")["room"]]),
         Case("Hello!", [], []),
     ]
     for case in cases:
@@ -44,30 +40,28 @@ def load_cases() -> list[Case]:
     return [case for case in cases if "" not in case.facts]
 
 
-def mentions(text: str, fact: str) -> bool:
-    """Look for whole words in any letter case, so that "12" is not found in "120"."""
-    return bool(re.search(rf"(?<!\w){re.escape(fact)}(?!\w)", text, re.IGNORECASE))
-
-
 def grade_calls(case: Case, calls: list[Call]) -> bool:
-    """Did the agent look it up, or hold back when there was nothing to look up?"""
-    # TODO 1: If case.tools is empty, pass only when there are no calls.
-    # Otherwise pass when any call's `name` is in case.tools.
+    """Return True if the agent used its tools as this case expects."""
+    # TODO 1: If case.tools is empty, return True only if `calls` is empty too.
+    # Otherwise return True if the name of at least one call is in case.tools.
+    # A call's name is call.name, such as "get_session".
     if not case.tools:
         return not calls
     return any(call.name in case.tools for call in calls)
 
 
 def grade_answer(case: Case, text: str) -> bool:
-    """Did the facts reach the user?"""
-    # TODO 2: Pass when the text mentions every one of case.facts. Use `mentions`.
+    """Return True if `text`, the agent's answer, is good enough for this case."""
+    # TODO 2: Return True if mentions(text, fact) is true for every fact in case.facts.
+    # Then decide whether an answer that hedges between rooms should fail. The lesson helps.
     return all(mentions(text, fact) for fact in case.facts)
 
 
 def pass_rate(case: Case, box: Toolbox, repeats: int) -> float:
-    """Return the share of runs that pass, from 0 to 1."""
-    # TODO 3: Call ask(case.question, box) `repeats` times. A run passes if its `calls` and
-    # its `answer` both pass their grader. Return the passes divided by `repeats`.
+    """Return the share of runs that pass, from 0 (none of them) to 1 (all of them)."""
+    # TODO 3: Do this `repeats` times: get a new run from ask(case.question, box), and count it
+    # if run.calls passes grade_calls and run.answer passes grade_answer.
+    # Return the count divided by `repeats`.
     passes = 0
     for _ in range(repeats):
         run = ask(case.question, box)
@@ -76,13 +70,53 @@ def pass_rate(case: Case, box: Toolbox, repeats: int) -> float:
     return passes / repeats
 
 
+# The rest is written for you. Your code calls the first three functions.
+
+
+def mentions(text: str, fact: str) -> bool:
+    """Return True if the fact is in the text as whole words, in any letter case."""
+    # The pattern means: the fact, with no letter or digit just before it or just after it.
+    return bool(re.search(rf"(?<!\w){re.escape(fact)}(?!\w)", text, re.IGNORECASE))
+
+
+def count_rooms(text: str) -> int:
+    """Return how many of the summit's rooms the text names."""
+    rooms = {session.room for session in conference.load().sessions}
+    return len([room for room in rooms if mentions(text, room)])
+
+
 def ask(question: str, box: Toolbox) -> Run:
-    """Start a new conversation each time, so that no run can copy from the one before."""
+    """Run the agent once. Each run is a new conversation, so it cannot copy an earlier answer."""
     return act([{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}], box)
 
 
+def truth(session_id: str) -> dict[str, Any]:
+    """Return what data/ says of a session, or blanks if someone has taken that session out."""
+    for session in conference.load().sessions:
+        if session.id == session_id:
+            end = session.time.split("-")[1]
+            return {"speakers": session.speakers, "room": session.room, "end": end}
+    return {"speakers": [""], "room": "", "end": ""}
+
+
+def try_samples() -> None:
+    """Test grade_answer itself, on answers that we know to be good or bad."""
+    case = Case("Where is the talk?", [], ["Alfama Room"])
+    samples = [
+        ("good", "In the Alfama Room."),
+        ("good", "In the Alfama Room, near Tagus Hall."),
+        ("good", "In the Alfama Room. Take the stairs or the lift."),
+        ("bad", "In Tagus Hall."),
+        ("bad", "In the Alfama Room or Tagus Hall."),
+        ("bad", "Maybe the Alfama Room, maybe Tagus Hall."),
+    ]
+    console.note(f"case.facts is {case.facts}")
+    for quality, text in samples:
+        console.note(f"{verdict(grade_answer(case, text))} for a {quality} answer: {text}")
+
+
 def measure() -> None:
-    """Run every case with the real descriptions, and with vague ones."""
+    """Run every case with the tools' real descriptions, and again with vague ones."""
     console.note(f"clear  vague  (each case {REPEATS} times)")
     for case in load_cases():
         clear = pass_rate(case, tools.TOOLBOX, REPEATS)
@@ -92,18 +126,29 @@ def measure() -> None:
         console.note("These figures come from a script. They are no measure of any model.")
 
 
+def verdict(passed: bool) -> str:
+    return "pass" if passed else "FAIL"
+
+
 def answer(question: str) -> str:
-    """Answer one question, and grade the run if it is a case. "measure" runs them all."""
-    if question.strip().lower() == "measure":
-        measure()
+    """Answer one question. If it is one of the cases, grade the run too."""
+    commands = {"samples": try_samples, "measure": measure}
+    typed = question.strip(" ?!.").lower()
+    if typed in commands:
+        commands[typed]()
         sys.exit()
+
     run = ask(question, tools.TOOLBOX)
     for call in run.calls:
         console.tool(call.name, json.dumps(call.arguments))
     for case in load_cases():
-        if question.strip(" ?!.").lower() == case.question.strip("?!.").lower():
-            console.note(f"Calls: {'pass' if grade_calls(case, run.calls) else 'FAIL'}")
-            console.note(f"Answer: {'pass' if grade_answer(case, run.answer) else 'FAIL'}")
+        if typed == case.question.strip(" ?!.").lower():
+            console.note(f"case.tools is {case.tools}")
+            console.note(f"Calls: {verdict(grade_calls(case, run.calls))}")
+            console.note(f"case.facts is {case.facts}")
+            console.note(f"Answer: {verdict(grade_answer(case, run.answer))}")
+            return run.answer
+    console.note("Not graded: this question is not in load_cases.")
     return run.answer
 
 
