@@ -59,7 +59,7 @@ HINTS = {  # for errors whose own words say little to someone new to FastAPI
         "exception-not-text",
     ),
     "object is not callable": (
-        "Your handler did not return a response.\nWrite `return JSONResponse(...)`.",
+        "model_failed did not return a response.\nWrite `return JSONResponse(...)`.",
         "not-a-response",
     ),
 }
@@ -138,6 +138,7 @@ def test_a_message_has_limits(agent: ModuleType, model: ScriptedModel) -> None:
 
 @todo(3, helpers=HELPERS)
 async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> None:
+    agent.app.exception_handlers.pop(LLMError, None)  # TODO 4 could hide what went wrong here
     for _ in range(2):  # twice, as two visitors
         roles = ("user", "assistant", "user")
         messages = [{"role": role, "content": unique("Some words.")} for role in roles]
@@ -147,7 +148,7 @@ async def test_the_agent_answers(agent: ModuleType, model: ScriptedModel) -> Non
         asyncio.get_running_loop().call_soon(other_work.set)
         response = await ask(agent, messages)
         expect(
-            "must be a dict" not in response.text,  # the handler has made a 502 of that error
+            "must be a dict" not in response.text,  # the endpoint may have caught that error
             *HINTS["Each message must be a dict"],
         )
         expect(
@@ -200,9 +201,12 @@ async def test_a_fault_is_a_502(agent: ModuleType, model: ScriptedModel) -> None
         id="wrong-status",
         status=response.status_code,
     )
+    detail = field(response, "detail")
+    is_own_sentence = isinstance(detail, str) and len(detail.split()) > 1
     expect(
-        cause in str(field(response, "detail")),
-        'The provider said {cause}, but your reply was {body}.\nSend str(error) under "detail".',
+        cause in str(detail) or is_own_sentence,  # the learner chooses
+        "The provider said {cause}, but your reply was {body}.\n"
+        'Under "detail", send either str(error) or a whole sentence of your own.',
         id="detail-missing",
         cause=repr(cause),
         body=brief(response.text),
@@ -239,10 +243,8 @@ async def send(agent: ModuleType, method: str, path: str, **more: Any) -> httpx.
         async with httpx.AsyncClient(transport=httpx.ASGITransport(agent.app)) as client:
             response = await client.request(method, f"http://localhost{path}", **more)
     except Exception as error:
-        # While TODO 4 is unwritten, its `raise` hides the error that the handler was given.
-        hidden = error.__context__ if isinstance(error, NotImplementedError) else None
         for words, (hint, id) in HINTS.items():
-            expect(words not in str(hidden if isinstance(hidden, LLMError) else error), hint, id)
+            expect(words not in str(error), hint, id)
         raise
     with suppress(ValueError, TypeError):
         expect(
