@@ -185,7 +185,7 @@ def test_both_parsers_read_back_what_our_template_writes(thought, words, query, 
     assert (parts.reasoning, parts.answer, parts.calls) == wanted
 
 
-def test_the_comparison_shows_the_servers_counts_for_each_level(monkeypatch, capsys):
+def test_module_10_shows_the_servers_count_for_each_level(monkeypatch, capsys):
     def respond(body):
         switch = body["chat_template_kwargs"]
         words = 0 if not switch["enable_thinking"] else 2 if switch["low_effort"] else 9
@@ -194,11 +194,12 @@ def test_the_comparison_shows_the_servers_counts_for_each_level(monkeypatch, cap
 
     with ChatServer("thinker", respond) as server:
         monkeypatch.setenv("AGENTLAB_BASE_URL", server.base_url)
-        AGENT.compare(ASK)
-    out = capsys.readouterr().out
-    for line in ("[full] 10 tokens, 9 words", "[low] 3 tokens, 2 words", "[off] 1 tokens, 0 words"):
-        assert line in out
-    assert "[code]" not in out
+        for level, tokens in (("full", 10), ("low", 3), ("off", 1)):
+            monkeypatch.setattr(AGENT, "THINKING", level)
+            AGENT.answer("Hi")
+            out = capsys.readouterr().out
+            assert f"[cost] {tokens} tokens" in out
+            assert ("[code]" in out) == (level == "off")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from agentlab.evals.expected import Expected, Lookup
 
 OVERLAP = r"yes|(?<!not )overlap\w*"
 LEFT_OUT = {"What does a tool call look like?": "The failure needs the script's words."}
-NOT_JUDGED = "the reasoning and its cost. Only the answers are judged."
+NOT_JUDGED = "the reasoning. Only the answers are judged."
 
 
 def questions(data: Lookup) -> list[Question]:

@@ -29,7 +29,7 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
         True,
         (thought, words),
         "opened-by-prompt",
-        "The prompt opened <think>, so the text has only </think>. The reasoning comes before it.",
+        "`opened` is True, so the text starts with reasoning. Return the parts around </think>.",
     )
     for opened in (False, True):
         check(
@@ -51,7 +51,7 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
         False,
         ("", words),
         "no-reasoning",
-        "Nobody opened <think>, so all of this is the answer.",
+        "`opened` is False and there is no <think>. Return an empty string, and then the text.",
     )
     for raw, opened in ((thought, True), (f"<think>{thought}", False)):
         check(
@@ -59,7 +59,7 @@ def test_reasoning_is_set_apart(agent: ModuleType, model: ScriptedModel) -> None
             opened,
             (thought, ""),
             "cut-off",
-            "The model was cut off before </think>. It is all reasoning, and there is no answer.",
+            "The model was cut off before </think>. It is all reasoning, and the rest is empty.",
         )
     mention = unique("Some models start with <think>.")
     check(
@@ -113,7 +113,7 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
             expect(
                 got == call,
                 "You read a call as {got}, but it is {call}.\n"
-                "Its arguments are a dict of texts, from inside that one call only.",
+                "Its arguments are a dict of strings, from the text inside that one call.",
                 id="call-misread",
                 got=repr(got),
                 call=repr(call),
@@ -126,6 +126,24 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
             words=brief(words),
         )
 
+    # What the user sees of half a call is the learner's choice. Only running it is wrong.
+    half = f"{before}<tool_call><function=add><parameter=a>{number}</parameter><parameter=b>4"
+    words, found = pair(agent.split_calls(half), "split_calls", "answer, calls")
+    expect(
+        not any(call["arguments"].keys() <= {"a", "b"} for call in found),
+        "The model was cut off inside a call, and you returned {found}.\n"
+        "Nobody knows how that call would have ended. Leave it out of the list.",
+        id="half-call-returned",
+        found=brief(found),
+    )
+    expect(
+        isinstance(words, str),
+        "The model was cut off inside a call, and your answer was {words}.\n"
+        "You choose what the user sees, but it must be a string.",
+        id="half-call-answer-not-text",
+        words=brief(words),
+    )
+
 
 @todo(3, helpers=HELPERS)
 def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None:
@@ -135,7 +153,7 @@ def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None
         expect(
             got == value,
             'typed({value}, "string") returned {got}.\n'
-            "The schema asks for a string, so the text stays text, whatever it looks like.",
+            "The tool wants a string, so return the value unchanged, whatever it looks like.",
             id="string-converted",
             value=repr(value),
             got=repr(got),
@@ -158,7 +176,7 @@ def test_values_get_their_types(agent: ModuleType, model: ScriptedModel) -> None
             got=repr(got),
             wanted=repr(wanted),
         )
-    value, advice = unique("about forty"), "Return the text, and the toolbox will tell the model."
+    value, advice = unique("about forty"), "On ValueError, return the value unchanged."
     try:
         got = agent.typed(value, "number")
     except ValueError:

@@ -62,7 +62,7 @@ def test_module_09_calls_a_tool_both_ways():
 def test_module_10_says_that_this_model_cannot_think():
     shown = run("10", "How long are 3 talks of 45 minutes plus a 20 minute break?")
     assert re.search(r'\[call\] (add|multiply) {"a": \d+, "b": \d+}', shown)  # typed, not text
-    assert shown.count(" 0 words of reasoning") == 3
+    assert "[reasoning] (empty)" in shown
 
 
 def test_module_11_plays_a_legal_move():

@@ -1,4 +1,4 @@
-"""Module 10: read a model's raw text, and price its thinking. See modules/10-thinking.md."""
+"""Module 10: split a model's raw text into its parts. See modules/10-thinking.md."""
 
 import json
 import re
@@ -14,17 +14,17 @@ Json = dict[str, Any]
 
 SYSTEM = "You are the assistant for the Lumen AI Summit. Use the tools for every fact and sum."
 TOOLBOX = Toolbox([add, multiply, tools.get_session, tools.search_sessions])
-LEVELS: list[settings.Thinking] = ["full", "low", "off"]
+THINKING: settings.Thinking = "full"  # or "low", or "off"
 
-# Each pattern has two groups: a name, and the text inside. DOTALL lets that span lines.
+# Two search patterns. The lesson shows how to use them, and you do not need to read them.
 CALL = re.compile(r"<tool_call>\s*<function=([\w-]+)>(.*?)</function>\s*</tool_call>", re.DOTALL)
 PARAMETER = re.compile(r"<parameter=([\w-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 
 
 def split_reasoning(raw: str, opened: bool) -> tuple[str, str]:
-    """Return the reasoning and the rest. `opened` says that the prompt ended in <think>."""
-    # TODO 1: If the prompt did not open <think> and the text does not start with it, there is
-    # no reasoning. Otherwise, it is all that comes before the first </think>, less the tag.
+    """Return the reasoning and the rest. `opened` is True if the prompt ended in <think>."""
+    # TODO 1: Turn "Be kind.</think>Hello!" into "Be kind." and "Hello!". There is reasoning
+    # only if `opened` is True or the text starts with <think>. It ends at the first </think>.
     text = raw.strip()
     if not opened and not text.startswith("<think>"):
         return "", text
@@ -33,9 +33,9 @@ def split_reasoning(raw: str, opened: bool) -> tuple[str, str]:
 
 
 def split_calls(text: str) -> tuple[str, list[Json]]:
-    """Return the answer, and a {"name": ..., "arguments": {...}} for each call."""
-    # TODO 2: Find each call with CALL, and its arguments with PARAMETER. Leave the values
-    # as text. The answer is what remains when the calls are taken out.
+    """Return the answer, and a list with a {"name": ..., "arguments": {...}} for each call."""
+    # TODO 2: Find each call with CALL, and its arguments with PARAMETER. The answer is the
+    # text without the calls. You decide what the user sees of a call that was cut off.
     calls = []
     for name, inside in CALL.findall(text):
         calls.append({"name": name, "arguments": dict(PARAMETER.findall(inside))})
@@ -43,9 +43,9 @@ def split_calls(text: str) -> tuple[str, list[Json]]:
 
 
 def typed(value: str, kind: str) -> Any:
-    """Convert one value. `kind` is its type in the tool's schema, such as "number"."""
-    # TODO 3: A "string" stays as it is. Read any other kind with json.loads.
-    # If that raises ValueError, return the text, so that the toolbox can tell the model.
+    """Convert one argument. `kind` is its type in the tool's schema, such as "number"."""
+    # TODO 3: Turn "45" into 45 with json.loads, unless `kind` is "string".
+    # If json.loads raises ValueError, return `value` unchanged.
     if kind == "string":
         return value
     try:
@@ -55,57 +55,89 @@ def typed(value: str, kind: str) -> Any:
 
 
 def parse(raw: str, opened: bool) -> tuple[str, str, list[Json]]:
-    """Do a server's job: turn raw text into reasoning, an answer and typed calls."""
+    """The whole parser: run your three functions in turn, and show what each one returns."""
+    console.say("raw", raw)
+
     reasoning, rest = split_reasoning(raw, opened)
+    console.say("reasoning", reasoning or "(empty)")
+    console.say("rest", rest or "(empty)")
+
     words, calls = split_calls(rest)
-    offered = {each["function"]["name"]: each["function"]["parameters"] for each in TOOLBOX.schemas}
+    console.say("answer", words or "(empty)")
+    console.say("found", str(calls))
+
     for call in calls:
-        known = offered.get(call["name"], {}).get("properties", {})
-        for key, value in call["arguments"].items():
-            call["arguments"][key] = typed(value, known.get(key, {}).get("type", "string"))
+        name, arguments = call["name"], call["arguments"]
+        for key in arguments:
+            arguments[key] = typed(arguments[key], kind_of(name, key))
+        console.say("call", f"{name} {json.dumps(arguments)}")
     return reasoning, words, calls
 
 
+def kind_of(name: str, key: str) -> str:
+    """Look up the type of the argument `key` in the schema of the tool `name`."""
+    for schema in TOOLBOX.schemas:
+        properties = schema["function"]["parameters"]["properties"]
+        if schema["function"]["name"] == name and key in properties:
+            return str(properties[key].get("type", "string"))
+    return "string"  # the model made up this tool or argument
+
+
+# Raw texts to try your parser on, each with its `opened`. We wrote them: no model did.
+SAMPLES = {
+    "hello": ("Be kind.</think>Hello!", True),
+    "both-tags": ("<think>Be kind.</think>Hello!", False),
+    "no-tags": ("Hello!", False),
+    "cut-thought": ("Be ki", True),
+    "sum": (
+        "Multiply first.</think>Let me check.\n"
+        "<tool_call><function=multiply>\n"
+        "<parameter=a>3</parameter><parameter=b>45</parameter>\n"
+        "</function></tool_call>",
+        True,
+    ),
+    "cut-call": ("Let me check. <tool_call><function=get_session><parameter=session_id>S0", False),
+    "mention": ("A call starts with <tool_call> and the name of a tool.", False),
+    "digits": (
+        "<tool_call><function=search_sessions>\n"
+        "<parameter=query>2026</parameter>\n"
+        "</function></tool_call>\n"
+        "<tool_call><function=add>\n"
+        "<parameter=a>2026</parameter><parameter=b>one</parameter>\n"
+        "</function></tool_call>",
+        False,
+    ),
+}
+
+
 def as_raw_text(messages: list[Json], reply: llm.Reply) -> str:
-    """The server has parsed the reply already. Write it out again, in our template's format."""
+    """Servers do not send the raw text, so rebuild it from the reply, with our template's tags."""
     template = templates.load(settings.workshop_root() / "data/10-thinking/thinker.jinja")
-    whole = [*messages, reply | {"reasoning_content": reply.reasoning}]
-    text = template.render(whole, add_generation_prompt=False)
-    return text.removeprefix(template.render(messages)).removesuffix("<|im_end|>\n")
-
-
-def compare(messages: list[Json]) -> str:
-    """Answer at each thinking level, and show what it cost. Return the last answer."""
-    if llm.connect().provider == "practice":
-        console.note("These figures are scripted and meaningless. Measure a real model.")
-    has_thought = False
-    for level in LEVELS:
-        start = time.perf_counter()
-        run = act(messages, TOOLBOX, thinking=level)
-        seconds = time.perf_counter() - start
-        tokens = run.usage.get("completion_tokens") or "uncounted"
-        words = sum(len(getattr(each, "reasoning", "").split()) for each in run.messages)
-        console.say(level, f"{tokens} tokens, {words} words of reasoning, {seconds:.1f} s")
-        if level != LEVELS[-1]:
-            console.say("model", run.answer)
-        has_thought = has_thought or words > 0
-    if not has_thought:
-        console.note("No reasoning came back. This model did not think, or its server hides it.")
-    return run.answer
+    prompt = template.render(messages)
+    with_reply = [*messages, reply | {"reasoning_content": reply.reasoning}]
+    text = template.render(with_reply, add_generation_prompt=False)
+    return text.removeprefix(prompt).removesuffix("<|im_end|>\n")
 
 
 def answer(question: str) -> str:
-    messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
-    raw = as_raw_text(messages, llm.chat(messages, TOOLBOX.schemas, thinking="full"))
-    console.note("The first reply, written out in our template's format:")
-    console.say("raw", raw)
+    """Parse the sample with this name. Or else ask the agent, and parse its first reply."""
+    if sample := SAMPLES.get(question.strip().lower()):
+        raw, opened = sample
+        parse(raw, opened)
+        return ""  # no model was asked, so there is no [model] line
 
-    reasoning, words, calls = parse(raw, opened=True)
-    console.say("reasoning", reasoning or "(none)")
-    console.say("answer", words or "(none)")
-    for call in calls:
-        console.say("call", f"{call['name']} {json.dumps(call['arguments'])}")
-    return compare(messages)
+    messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
+    start = time.perf_counter()
+    run = act(messages, TOOLBOX, thinking=THINKING)
+    seconds = time.perf_counter() - start
+
+    replies = [message for message in run.messages if isinstance(message, llm.Reply)]
+    parse(as_raw_text(messages, replies[0]), opened=True)
+    if not any(reply.reasoning for reply in replies):
+        console.note("No reasoning came back. This model did not think, or its server hides it.")
+    if tokens := run.usage.get("completion_tokens"):  # the practice model counts none
+        console.say("cost", f"{tokens} tokens written, in {seconds:.1f} s")
+    return run.answer
 
 
 if __name__ == "__main__":
