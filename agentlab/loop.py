@@ -15,6 +15,7 @@ from typing import Any, Literal, Unpack
 
 from agentlab import llm, typed
 from agentlab.registry import Approve, Toolbox
+from agentlab.schema.result import is_error
 from agentlab.schema.running import await_if_needed, settled, side_by_side
 from agentlab.settings import Options, Thinking
 from agentlab.wire.reply import TOKEN_COUNTS
@@ -190,7 +191,7 @@ def _is_repeat(newest: list[Call], earlier: list[Call], box: Toolbox) -> bool:
     """Say whether these calls only gave results that the model already had."""
 
     def only_read(call: Call) -> bool:
-        return not (box._guards(call.name) or _failed(call))
+        return not (box._guards(call.name) or is_error(call.result))
 
     def all_in(calls: list[Call]) -> bool:
         known = [(call.name, call.arguments, call.result) for call in calls]
@@ -213,18 +214,14 @@ def _merge_repeated_writes(jobs: dict[str, _Job], earlier: list[Call], box: Tool
     for call_id, job in jobs.items():
         if job.guarded:
             jobs[call_id] = writes.setdefault(key(job), job)
-    just_now = [call for call in earlier if call.round == earlier[-1].round]
-    done = {key(call): call for call in just_now if box._guards(call.name) and not _failed(call)}
+    just_now = [c for c in earlier if c.round == earlier[-1].round and box._guards(c.name)]
+    done = {key(call): call for call in just_now if not is_error(call.result)}
     for each, job in writes.items():
         if done.keys() == writes.keys():  # after another write, the same one could matter again
             job.result = done[each].result
         if job.result or list(jobs.values()).count(job) > 1:
             notice = f"The model repeated a call to {job.name}. It counts only once."
             logging.getLogger("agentlab").warning(notice)
-
-
-def _failed(call: Call) -> bool:
-    return call.result.startswith('{"error"')
 
 
 @contextmanager

@@ -213,6 +213,20 @@ def test_after_another_write_or_a_refusal_the_same_one_is_asked_for_again(model,
     assert outbox.sent[3:] == [3]
 
 
+def test_a_write_whose_error_was_cut_short_is_tried_again(model, go):
+    outcomes = [ToolError("Down. " * 2000), "sent"]
+
+    @tool(needs_approval=True)
+    def send():
+        if isinstance(outcome := outcomes.pop(0), ToolError):
+            raise outcome
+        return outcome
+
+    model(calls(("send", {})), calls(("send", {})), says("Done"))
+    run = go("Send it", [send], approve=lambda name, arguments: True)
+    assert results(run)[-1] == "sent"
+
+
 def test_identical_reads_in_one_reply_each_run(model, go):
     counter = itertools.count()
 

@@ -8,6 +8,7 @@ from agentlab.evals.cases import Case
 from agentlab.evals.expected import Lookup
 from agentlab.evals.text import has, phrase, plain, states, with_decimals
 from agentlab.loop import Call
+from agentlab.schema.result import is_error, json_or_text
 
 _WORDS, _WORDS_A_FACT = 110, 40  # room for a chatty answer, but not for a whole file
 _FIGURES = {"time": r"\bt\d{4}\b", "number": r"\b\d+\b", "session": r"\bs\d\d\b"}
@@ -30,7 +31,7 @@ def grade_calls(case: Case, calls: Sequence[Call]) -> list[str]:
     if case.kind == "no-tool":
         return [f"called {call.name}, but no tool was needed" for call in calls[:1]]
     records = [plain(record) for call in calls for record in _records(call.result)]
-    worked = {call.name for call in calls if not call.result.startswith('{"error"')}
+    worked = {call.name for call in calls if not is_error(call.result)}
     wrong = [f"got no result from {name}" for name in case.expected.tools if name not in worked]
     asked = {call.name for call in calls}
     wrong += [f"did not ask for {name}" for name in case.expected.asked_tools if name not in asked]
@@ -89,10 +90,7 @@ def grade_answer(case: Case, answer: str, calls: Sequence[Call], data: Lookup) -
 
 def _records(result: str) -> Iterator[str]:
     """Split a result into its sessions, or its one object. An error is no evidence."""
-    try:
-        value = json.loads(result)
-    except ValueError:  # from someone's own loop
-        value = result
+    value = json_or_text(result)  # someone's own loop may send plain text
     for record in value if isinstance(value, list) else [value]:
         if not (isinstance(record, dict) and "error" in record):
             yield json.dumps(record, ensure_ascii=False)

@@ -11,6 +11,7 @@ from agentlab.errors import AgentlabError, ToolError
 from agentlab.registry import Toolbox
 from agentlab.schema import names
 from agentlab.schema.definition import Tool
+from agentlab.schema.result import json_or_text
 
 Function = Callable[..., Any]
 
@@ -71,7 +72,7 @@ def _exactly(text: str) -> Any:
             raise ValueError
         return dict(pairs)
 
-    return _read(
+    return json_or_text(
         text, parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=members
     )
 
@@ -79,16 +80,9 @@ def _exactly(text: str) -> Any:
 def _repeats(data: Any, parts: list[str]) -> bool:
     """Tell whether the text has all the data. SDKs send a text or a list as {"result": ...}."""
     text = "\n".join(parts)
-    readings = [text, _read(text), parts, [*map(_read, parts)]]
+    readings = [text, json_or_text(text), parts, [*map(json_or_text, parts)]]
     wrapped = isinstance(data, dict) and len(data) == 1 and data.keys() <= {"result", "content"}
     return data in readings or (wrapped and next(iter(data.values())) in readings)
-
-
-def _read(text: str, **hooks: Any) -> Any:
-    try:
-        return json.loads(text, **hooks)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _text_of(part: types.ContentBlock) -> str:

@@ -1,10 +1,23 @@
-"""Mend a tool's result that is too long, or that JSON cannot hold as it is."""
+"""Read a tool's result, or mend one that is too long or that JSON cannot hold as it is."""
 
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
+
+
+def is_error(text: str) -> bool:
+    """Say whether a result, as the model gets it, reports a failure."""
+    return text.startswith('{"error"')
+
+
+def json_or_text(text: str, **hooks: Any) -> Any:
+    """Return what a result holds if it is JSON, or else its text. `hooks` go to `json.loads`."""
+    try:
+        return json.loads(text, **hooks)
+    except (ValueError, RecursionError):
+        return text
 
 
 def plain(value: Any, limit: int) -> Any:
@@ -43,10 +56,13 @@ def cut(value: Any, text: str, limit: int) -> str:
     """Return JSON of at most `limit` characters, with the start of `text` and a note."""
     note = f"Cut short: the result had {len(text)} characters. Ask for less."
     failed = isinstance(value, dict) and isinstance(value.get("error"), str)
-    key, whole = ("error", value["error"]) if failed else ("start", text)
     keep = limit
     while True:  # escaping makes text longer, by an amount that depends on the text
-        short = json.dumps({"truncated": note, key: whole[:keep]}, ensure_ascii=False)
+        if failed:  # "error" stays first, where `is_error` looks for it
+            fields = {"error": value["error"][:keep], "truncated": note}
+        else:
+            fields = {"truncated": note, "start": text[:keep]}
+        short = json.dumps(fields, ensure_ascii=False)
         if len(short) <= limit or keep == 0:
             return short
         keep = min(keep - 1, keep * limit // len(short))

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from agentlab.errors import LLMError
+from agentlab.schema.result import json_or_text
 from agentlab.servers.chat import Json, Refusal
 from agentlab.servers.practice import direct, refusal, rules
 from agentlab.servers.practice.script import (
@@ -138,7 +139,7 @@ def _rounds(messages: list[Json]) -> list[Round]:
     for index, message in enumerate(messages):
         if message["role"] == "assistant" and (calls := message.get("tool_calls")):
             results = {m["tool_call_id"]: m["content"] for m in messages[index + 1 :][: len(calls)]}
-            rounds.append([(c["function"]["name"], _parse(results[c["id"]])) for c in calls])
+            rounds.append([(c["function"]["name"], json_or_text(results[c["id"]])) for c in calls])
     return rounds
 
 
@@ -155,13 +156,6 @@ def _is_text_part(part: object) -> bool:
         case {"type": "text", "text": str()}:
             return True
     return False
-
-
-def _parse(content: str) -> Any:
-    try:
-        return json.loads(content)
-    except (ValueError, RecursionError):
-        return content
 
 
 def _is_error(result: Any) -> bool:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from agentlab.schema.arguments import parse_arguments
+from agentlab.schema.result import is_error
 from agentlab.wire.protocols import closed_schema, kept, shared
 from agentlab.wire.providers import Json
 from agentlab.wire.server import Server
@@ -72,7 +73,7 @@ def _message(message: Json, server: Server, so_far: str) -> list[Json]:
         case "tool":
             content = message["content"]
             result = {"type": "tool_result", "tool_use_id": shared.call_id(message["tool_call_id"])}
-            failed = {"is_error": True} if str(content).startswith('{"error"') else {}
+            failed = {"is_error": True} if is_error(str(content)) else {}
             content = content if isinstance(content, str) else _blocks(content)
             return [result | {"content": content} | failed]
     return kept.items_of(message, server, so_far) or _blocks(message.get("content")) + [
