@@ -1,7 +1,6 @@
 """Put a learner's own agent where the evals can ask it questions."""
 
 import io
-import json
 import os
 import sys
 from collections.abc import Iterator
@@ -10,18 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
-import httpx
 from pydantic import BaseModel
 
 from agentlab import pyfile
 from agentlab.errors import AgentlabError
-from agentlab.evals import runner
-from agentlab.evals.results import Json
+from agentlab.evals import overhearing, runner
 from agentlab.loop import Call, Run
 from agentlab.registry import Toolbox
-from agentlab.schema.arguments import parse_arguments
 from agentlab.schema.running import await_if_needed
-from agentlab.wire import trace
 
 
 @contextmanager
@@ -47,8 +42,9 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
             vars(module)["TOOLS"] = blurred if isinstance(module.TOOLS, Toolbox) else list(blurred)
 
         def ask(question: str) -> Run:
+            calls: list[Call] = []
             try:
-                with _unattended(), patch.object(trace, "sent") as sent:
+                with _unattended(), overhearing.calls_into(calls):
                     returned = await_if_needed(module.answer(question))
             except AgentlabError:
                 raise
@@ -60,8 +56,7 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
             if returned is None:
                 raise AgentlabError(f"answer() in {path} returned None. Is a `return` missing?")
             if not isinstance(returned, Run):  # then only its requests show what it called
-                requests = [_body(*each.args) for each in sent.call_args_list]
-                return Run([], _in_words(returned), calls=_calls_in(requests))
+                return Run([], _in_words(returned), calls=calls)
             if returned.output is not None:  # as validated, with no fence or words around it
                 return replace(returned, answer=_in_words(returned.output))
             return returned
@@ -97,19 +92,3 @@ def _in_words(value: object) -> str:
         case list():
             return ", ".join(map(_in_words, value))
     return "unknown" if value is None else str(value)
-
-
-def _body(request: httpx.Request, chat: Json | None = None) -> Json:
-    return chat or json.loads(request.content)
-
-
-def _calls_in(requests: list[Json]) -> list[Call]:
-    asked: dict[str, Json] = {}
-    answered: dict[str, Call] = {}
-    for number, request in enumerate(requests):
-        for message in request.get("messages", ()):
-            asked |= {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
-            if function := asked.get(id := message.get("tool_call_id")):
-                arguments, result = parse_arguments(function["arguments"]), str(message["content"])
-                answered.setdefault(id, Call(id, function["name"], arguments, result, number))
-    return list(answered.values())

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -10,14 +11,16 @@ from agentlab.wire.server import hide_key
 
 log = logging.getLogger("agentlab")
 
+# Each is given the body of every request. That is how an eval learns what an agent called.
+listeners: list[Callable[[dict[str, Any]], None]] = []
+
 
 def sent(request: httpx.Request, chat: dict[str, Any] | None = None) -> None:
     """`chat` is the body as Chat Completions has it, if it was sent in another form."""
+    for listen in listeners:
+        listen(chat or json.loads(request.content))
     if log.isEnabledFor(logging.DEBUG):
-        body = _readable(request.content, request)
-        # The live check reads the request from the record.
-        extra = {"request": request, "chat": chat}
-        log.debug("%s %s\n%s", request.method, request.url, body, extra=extra)
+        log.debug("%s %s\n%s", request.method, request.url, _readable(request.content, request))
 
 
 def received(response: httpx.Response, body: bytes) -> None:

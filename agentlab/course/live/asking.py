@@ -6,15 +6,13 @@ temporary folder, GitHub is the practice tracker, and nobody is asked to type.
 
 import asyncio
 import io
-import json
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any
 from unittest.mock import patch
 
 import httpx
@@ -25,6 +23,7 @@ from agentlab.console import screen
 from agentlab.course.modules import Module, shown
 from agentlab.course.variants import foreign
 from agentlab.errors import AgentlabError, OutputError
+from agentlab.evals import overhearing
 from agentlab.loop import Call
 from agentlab.wire import faults
 from agentlab.wire.server import hide_key
@@ -121,53 +120,20 @@ def _apart(folder: str, heard: Heard, approve: bool) -> Iterator[None]:
         patch.object(log, "handlers", [_Listener(heard)]),
         patch.object(log, "propagate", False),
         redirect_stdout(io.StringIO()),
-        ExitStack() as afterwards,
+        overhearing.calls_into(heard.calls),  # not every solution prints them
     ):
-        afterwards.callback(log.setLevel, log.level)
-        log.setLevel(logging.DEBUG)
         yield
 
 
 class _Listener(logging.Handler):
-    """Reads the calls off the wire, as --wire shows it. Not every solution prints them."""
+    """Keeps the library's notices."""
 
     def __init__(self, heard: Heard) -> None:
-        super().__init__()
+        super().__init__(logging.WARNING)
         self._heard = heard
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            self._heard.notices.append(f"Note: {record.getMessage()}")
-        elif request := getattr(record, "request", None):
-            body = vars(record)["chat"] or json.loads(request.content)
-            if "messages" not in body:  # a Responses request, made by hand
-                return
-            for call in _calls_in(body["messages"]):
-                if call not in self._heard.calls:
-                    self._heard.calls.append(call)
-
-
-def _calls_in(messages: list[dict[str, Any]]) -> Iterator[Call]:
-    """Yield the calls that were answered since the last question."""
-    start = max(index for index, each in enumerate(messages) if each["role"] == "user")
-    asked: dict[str, dict[str, str]] = {}
-    round_number = 0
-    for message in messages[start:]:
-        if calls := message.get("tool_calls"):
-            asked = {call.get("id"): call["function"] for call in calls}
-            round_number += 1
-        elif message["role"] == "tool":
-            call_id = message["tool_call_id"]
-            name, arguments = asked[call_id]["name"], _parsed(asked[call_id]["arguments"])
-            yield Call(call_id, name, arguments, message["content"], round_number)
-
-
-def _parsed(arguments: str) -> dict[str, Any]:
-    try:
-        value = json.loads(arguments)
-    except ValueError:  # a solution may pass on whatever the model wrote
-        return {}
-    return value if isinstance(value, dict) else {}
+        self._heard.notices.append(f"Note: {record.getMessage()}")
 
 
 def _key() -> str | None:
