@@ -30,6 +30,25 @@ def hide(text: str) -> str:
     return _pattern().sub(_HIDDEN, text)
 
 
+def hide_one(text: str, key: str | None) -> str:
+    """Return the text without the key of one request, which may be in no setting."""
+    if not key:
+        return text
+    if len(key) < 8:  # "x" and "ollama" are also words, so hide them only where called a key
+        quoted = rf"""((?i:key|token|bearer)(?: provided)?[ :='"\\]+){re.escape(key)}(?![\w-])"""
+        return re.sub(quoted, rf"\1{_HIDDEN}", text)
+
+    def if_ours(starred: re.Match[str]) -> str:
+        return (
+            _HIDDEN
+            if starred[0].startswith(key[:3]) or starred[0].endswith(key[-3:])
+            else starred[0]
+        )
+
+    # Providers quote a wrong key with its middle starred out. Its ends are still a part of it.
+    return re.sub(r"(?<![\w*-])[\w-]*+\*{4,}[\w-]*", if_ours, text.replace(key, _HIDDEN))
+
+
 def first_place(files: Mapping[str, bytes]) -> str | None:
     """Say where the first key in these files is, such as "agent.py:12", without showing it."""
     key = _pattern()

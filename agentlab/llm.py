@@ -47,7 +47,7 @@ def chat(
     # The body is {"model": ..., "messages": ...}, with whatever else this server needs.
     body = request.build(server, config, messages, tools, on_text is not None, response_format)
     body |= extra_body or {}
-    client, retries = client_for(server), Retries(server, body)
+    client, retries = client_for(server.url), Retries(server, body)
     while True:
         post = client.build_request(
             "POST",
@@ -89,7 +89,7 @@ async def achat(
     server = await asyncio.to_thread(locate.locate, config)  # a model may take minutes to load
     body = request.build(server, config, messages, tools, on_text is not None, response_format)
     body |= extra_body or {}
-    client, retries = await async_client_for(server), Retries(server, body)
+    client, retries = await async_client_for(server.url), Retries(server, body)
     while True:
         post = client.build_request(
             "POST",

@@ -31,15 +31,14 @@ class Service:
         """Send one request, and return what `read` makes of the JSON that comes back."""
         import httpx  # slow to import, and most questions never need it
 
-        from agentlab.wire.server import Server, client_for
+        from agentlab.wire.server import client_for
 
         url = self.url
         try:
             parts = httpx.URL(url)
             if parts.scheme not in ("http", "https") or not parts.host or parts.query:
                 raise ValueError
-            client = client_for(Server("custom", url, model=""))
-            response = client.get(url, params=query, headers=_HEADERS, timeout=_TIMEOUT)
+            response = client_for(url).get(url, params=query, headers=_HEADERS, timeout=_TIMEOUT)
         except (ValueError, httpx.InvalidURL):
             raise self._fault(
                 f"has no usable address. It should be like {self.usual_url}"

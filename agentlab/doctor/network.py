@@ -28,7 +28,7 @@ def proxy() -> Iterator[Finding]:
     proxies = urllib.request.getproxies()  # as httpx does: the environment, or else the system's
     used = {scheme: proxies[scheme] for scheme in ("http", "https", "all") if proxies.get(scheme)}
     if remote:
-        server.client_for(remote)  # raises, with the fix, if httpx cannot use these settings
+        server.client_for(remote.url)  # raises, with the fix, if httpx cannot use these settings
     if not used:
         yield ok("None is set.")
         return

@@ -7,9 +7,10 @@ from typing import Any
 
 import httpx
 
+from agentlab import keys
 from agentlab.errors import ToolError
 from agentlab.github import faults
-from agentlab.wire.server import Server, client_for, hide_key
+from agentlab.wire.server import client_for, is_loopback
 
 Json = dict[str, Any]
 
@@ -38,11 +39,12 @@ class Repository:
         client: httpx.Client | None = None,
     ) -> None:
         self._client = client
-        self._server = Server("custom", api_url, "", token, _HEADERS)
+        # Unlike a dict, this does not show the token when it is printed.
+        self._headers = httpx.Headers({"Authorization": f"Bearer {token}"} | _HEADERS)
         self._url = httpx.URL(f"{api_url}/repos/{name}/issues")
         self.label = f"{name} on {place or self._url.host}"
         self._writing = threading.Lock()
-        self._pause = 0 if self._server.is_local else 1  # GitHub asks for a second between writes
+        self._pause = 0 if is_loopback(api_url) else 1  # GitHub asks for a second between writes
         self._next_write = 0.0
 
     def list_issues(self, label: str | None = None) -> Json:
@@ -105,7 +107,8 @@ class Repository:
             if method == "POST" and response.is_server_error:  # it may have failed after saving
                 raise faults.ReplyLost
             if response.next_request is None:
-                raise ToolError(hide_key(faults.explain(response), self._server.api_key)[:600])
+                token = self._headers["Authorization"].removeprefix("Bearer ")
+                raise ToolError(keys.hide_one(faults.explain(response), token)[:600])
             if response.next_request.method != method:  # only a 307 or 308 carries a write along
                 break
             url = response.next_request.url
@@ -118,10 +121,9 @@ class Repository:
                 "The reply points to another server, and the token is not sent there. "
                 "Check GITHUB_API_URL."
             )
+        client = self._client or client_for(str(self._url))
         try:
-            return (self._client or client_for(self._server)).request(
-                method, url, json=fields, headers=self._server.headers, timeout=_TIMEOUT
-            )
+            return client.request(method, url, json=fields, headers=self._headers, timeout=_TIMEOUT)
         except httpx.HTTPError as error:
             if method == "POST" and not isinstance(error, _NEVER_SENT):
                 raise faults.ReplyLost from None

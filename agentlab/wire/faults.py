@@ -10,10 +10,10 @@ from typing import Any
 
 import httpx
 
-from agentlab import settings
+from agentlab import keys, settings
 from agentlab.errors import LLMError
 from agentlab.wire.providers import PROVIDERS
-from agentlab.wire.server import Server, hide_key
+from agentlab.wire.server import Server
 
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529)
 _CONTEXT = (
@@ -70,7 +70,7 @@ def from_httpx(error: httpx.HTTPError, server: Server) -> Fault:
     return _fault(server, "other", problem, words)
 
 
-def cut_short(server: Server, words: str = "") -> Fault:
+def cut_short(server: Server, words: str) -> Fault:
     problem = (
         f"The reply from {server.place} was cut off before its end. "
         "Ask again. If it keeps happening, look at the server's log and your network."
@@ -80,7 +80,9 @@ def cut_short(server: Server, words: str = "") -> Fault:
 
 def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     """Explain a body that is not a reply, whatever status it came with."""
-    text = hide_key(text, server.api_key)  # before any cut, which could leave half of a key behind
+    text = keys.hide_one(
+        text, server.api_key
+    )  # before any cut, which could leave half of a key behind
     details = _details(text)
     codes = [details.get("status_code"), details.get("code")] if response.is_success else []
     status = next((c for c in codes if type(c) is int and c >= 400), response.status_code)
@@ -179,7 +181,7 @@ def _fault(
     transient: bool = False,
     source: str = "Details",
 ) -> Fault:
-    words = hide_key(words, server.api_key)[:2000]
+    words = keys.hide_one(words, server.api_key)[:2000]
     words = " ".join("".join(c if c.isprintable() else " " for c in words).split())[:600]
     fault = Fault(f"{problem}\n{source}: {words}" if words else problem, cause=cause)
     fault.transient, fault.words = transient, words

@@ -78,7 +78,7 @@ def get(server: Server, url: str) -> Any:
     # Anthropic's list is outside the part that imitates OpenAI.
     asked = replace(server, protocol="messages") if server.provider == "anthropic" else server
     try:
-        response = client_for(server).get(url, headers=headers_for(asked), timeout=10)
+        response = client_for(url).get(url, headers=headers_for(asked), timeout=10)
         return response.raise_for_status().json()
     except httpx.HTTPError as error:
         raise faults.from_httpx(error, server) from None
@@ -94,7 +94,7 @@ def keeps_no_list(fault: faults.Fault) -> bool:
 def knock(server: Server, no_list: faults.Fault) -> None:
     """Raise unless there is a chat service. One rejects an empty request, and runs no model."""
     try:
-        response = client_for(server).post(
+        response = client_for(server.url).post(
             server.url, json={}, headers=headers_for(server), timeout=10
         )
     except httpx.HTTPError as error:

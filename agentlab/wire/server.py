@@ -18,7 +18,6 @@ from agentlab.wire import providers
 
 Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 
-_HIDDEN = "[key hidden]"
 _PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 
 # Making a client costs more than a request does, so there is one for each kind of route.
@@ -81,25 +80,6 @@ def headers_for(server: Server) -> httpx.Headers:
     return headers
 
 
-def hide_key(text: str, key: str | None) -> str:
-    """Take the key out of text that a person will see."""
-    if not key:
-        return text
-    if len(key) < 8:  # "x" and "ollama" are also words, so hide them only where called a key
-        quoted = rf"""((?i:key|token|bearer)(?: provided)?[ :='"\\]+){re.escape(key)}(?![\w-])"""
-        return re.sub(quoted, rf"\1{_HIDDEN}", text)
-
-    def if_ours(starred: re.Match[str]) -> str:
-        return (
-            _HIDDEN
-            if starred[0].startswith(key[:3]) or starred[0].endswith(key[-3:])
-            else starred[0]
-        )
-
-    # Providers quote a wrong key with its middle starred out. Its ends are still a part of it.
-    return re.sub(r"(?<![\w*-])[\w-]*+\*{4,}[\w-]*", if_ours, text.replace(key, _HIDDEN))
-
-
 def from_settings(config: settings.Settings) -> Server:
     """Describe a server that someone else runs. Its model's name is not yet looked up."""
     row = providers.find(config.provider)
@@ -125,18 +105,18 @@ def from_settings(config: settings.Settings) -> Server:
     )
 
 
-def client_for(server: Server) -> httpx.Client:
-    route = is_loopback(server.base_url), server.base_url.startswith("https:")
+def client_for(url: str) -> httpx.Client:
+    route = is_loopback(url), url.startswith("https:")
     if route not in _clients:
         _clients[route] = client = _new_client(httpx.Client, *route)
         atexit.register(client.close)
     return _clients[route]
 
 
-async def async_client_for(server: Server) -> httpx.AsyncClient:
+async def async_client_for(url: str) -> httpx.AsyncClient:
     import asyncio  # slow to import, and most lessons never need it
 
-    route = is_loopback(server.base_url), server.base_url.startswith("https:")
+    route = is_loopback(url), url.startswith("https:")
     key = (asyncio.get_running_loop(), route)  # connections belong to one event loop
 
     async def until_the_loop_ends() -> AsyncIterator[None]:
@@ -181,7 +161,7 @@ def is_loopback(url: str) -> bool:
 
 
 @lru_cache
-def _clean_url(text: str, usual_path: str, protocol: str = "chat") -> str:
+def _clean_url(text: str, usual_path: str, protocol: str) -> str:
     """Accept an address as people paste it. Errors never repeat it, as it may hold a key."""
     try:
         if "://" not in text and not re.match("(?i)https?[:/]", text):

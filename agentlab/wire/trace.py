@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from agentlab.wire.server import hide_key
+from agentlab import keys
 
 log = logging.getLogger("agentlab")
 
@@ -36,4 +36,4 @@ def _readable(body: bytes, request: httpx.Request) -> str:
     except (ValueError, RecursionError):
         text = text.replace("\n\n", "\n")  # a stream's events, or an error page
     key = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    return hide_key(text, key or request.headers.get("x-api-key"))
+    return keys.hide_one(text, key or request.headers.get("x-api-key"))

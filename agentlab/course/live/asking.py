@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 import httpx
 
-from agentlab import console, github, llm, pyfile, storage
+from agentlab import console, github, keys, llm, pyfile, storage
 from agentlab.catalog import agenda
 from agentlab.console import screen
 from agentlab.course.modules import Module, shown
@@ -26,7 +26,6 @@ from agentlab.errors import AgentlabError, OutputError
 from agentlab.evals import overhearing
 from agentlab.loop import Call
 from agentlab.wire import faults
-from agentlab.wire.server import hide_key
 
 
 @dataclass
@@ -85,7 +84,7 @@ class Conversation:
             except Exception as error:
                 heard.fault = crash(error, self.module.solution)
         if heard.fault:  # a solution may quote the server itself, and a server may quote the key
-            heard.fault = hide_key(heard.fault, _key())
+            heard.fault = keys.hide_one(heard.fault, _key())
         public = foreign.public_names(self.module)  # the judges know only these
         heard.calls = [replace(c, name=public.get(c.name, c.name)) for c in heard.calls]
         self.calls += heard.calls

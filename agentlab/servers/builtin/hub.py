@@ -16,6 +16,7 @@ from tqdm import tqdm
 from agentlab import settings
 from agentlab.errors import LLMError
 from agentlab.servers.builtin.models import Source
+from agentlab.wire.server import is_loopback
 
 
 class Refused(LLMError):
@@ -52,7 +53,7 @@ def connect() -> httpx.Client:
         headers=headers,
         timeout=httpx.Timeout(120, connect=15),
         follow_redirects=True,
-        trust_env=endpoint.host not in ("127.0.0.1", "localhost", "::1"),
+        trust_env=not is_loopback(str(endpoint)),
     )
 
 
