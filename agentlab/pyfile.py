@@ -39,6 +39,11 @@ def line_of(error: BaseException, path: Path) -> int | None:
     return next((f.lineno for f in reversed(frames) if f.filename == str(path)), None)
 
 
+def place_of(error: BaseException, path: Path) -> str:
+    """Return the file and its line, such as "agent.py:12"."""
+    return f"{path}:{line_of(error, path) or 1}"
+
+
 def describe(error: BaseException) -> str:
     """Say what the error was, in plainer words than Python's if a file's encoding is the cause."""
     if is_encoding_fault(error):
@@ -58,5 +63,4 @@ def require(path: Path) -> ModuleType:
     except AgentlabError:
         raise
     except Exception as error:
-        place = f"{path}:{line_of(error, path) or 1}"
-        raise AgentlabError(f"{place} is broken: {describe(error)}.") from None
+        raise AgentlabError(f"{place_of(error, path)} is broken: {describe(error)}.") from None

@@ -126,6 +126,11 @@ def origin(variable: str) -> str | None:
     return str(env_file().path) if get(variable) else None
 
 
+def provider_name(typed: str) -> str:
+    """People write "LM Studio" and "llama.cpp" for lmstudio and llamacpp."""
+    return "".join(filter(str.isalnum, typed.lower()))
+
+
 def is_workshop(folder: Path) -> bool:
     return (folder / "modules" / "00-setup.md").is_file()
 
@@ -244,8 +249,8 @@ def parse(text: str) -> Iterator[Line]:
 
 def _tidy(source: dict[str, Any]) -> dict[str, Any]:
     values = {name: _WRAPPING.sub("", v) if isinstance(v, str) else v for name, v in source.items()}
-    if values.get("provider"):  # "LM Studio" and "llama.cpp" are how people write them
-        values["provider"] = "".join(filter(str.isalnum, values["provider"].lower()))
+    if values.get("provider"):
+        values["provider"] = provider_name(values["provider"])
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 

@@ -72,6 +72,14 @@ def _draft(path: Path, content: bytes, mode: int) -> Iterator[Path]:
             draft.unlink()
 
 
+def read_text(path: Path) -> str:
+    """Return a file that a person wrote, with or without a byte-order mark. OSError gets out."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise AgentlabError(f"{path} is not saved as UTF-8. Save it with that encoding.") from None
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step. If it is new, only its owner may read it."""
     try:

@@ -143,9 +143,8 @@ def load(model: str | Path | None = None) -> Template:
 
 def _built_in(model: models.Model) -> Template:
     origin = f"{model.label} (built in)"
-    if model.template:
-        source = _read(Path(models.__file__).with_name(model.template))
-        return Template(origin, {"default": source or ""})
+    if model.template_path:
+        return Template(origin, {"default": _read(model.template_path) or ""})
     if not model.path.is_file():
         raise AgentlabError(
             f"{model.label} is not downloaded. Run `agentlab model pull`, or give {_CHOICES}."

@@ -24,7 +24,7 @@ def configured() -> list[str]:
     for name, row in PROVIDERS.items():
         if row.origin and row.key_variable and settings.get(row.key_variable):
             names.append(name)
-    for name in filter(None, map(_plain, (settings.get(SETTING) or "").split(","))):
+    for name in filter(None, map(settings.provider_name, (settings.get(SETTING) or "").split(","))):
         if name not in PROVIDERS:  # not repeated here: it may be a key on the wrong line
             raise AgentlabError(
                 f"{SETTING} has a name that is not a provider. "
@@ -38,13 +38,13 @@ def choose(wanted: str | None) -> str:
     """Return the provider's name, or that of the usual one if none is wanted."""
     if not wanted:
         return settings.load().provider
-    names = configured()
-    if _plain(wanted) not in names:
+    name, names = settings.provider_name(wanted), configured()
+    if name not in names:
         raise NotConfigured(
             f"provider: Choose one that is configured: {', '.join(names)}. "
             f"To add another, set its key or name it in {SETTING}, in .env."
         )
-    return _plain(wanted)
+    return name
 
 
 def health(name: str) -> Health:
@@ -59,7 +59,3 @@ def model_label(name: str) -> str:
         return llm.connect(provider=name).label
     except LLMError:  # it has gone since it answered, and the answer is still good
         return name
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))  # as AGENTLAB_PROVIDER is read

@@ -8,7 +8,7 @@ from pathlib import Path
 import chess
 import chess.polyglot
 
-from agentlab import settings
+from agentlab import settings, storage
 from agentlab.chessgame.notation import read_move, split_moves
 from agentlab.errors import AgentlabError
 
@@ -29,10 +29,9 @@ def load_book(path: str | Path | None = None) -> Book:
 def _from_list(path: Path) -> Book:
     if path.stat().st_size > _MAX_LIST_BYTES:
         raise AgentlabError(f"{path} is over 100 kB. Shorten it, or use a Polyglot file.")
+    text = storage.read_text(path)
     try:
-        moves = _build(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise AgentlabError(f"{path} is not saved as UTF-8. Save it again as UTF-8.") from None
+        moves = _build(text)
     except AgentlabError as error:
         raise AgentlabError(f"{path}, {error}") from None
     return lambda board: Counter(moves.get(chess.polyglot.zobrist_hash(board)))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agentlab import storage
 from agentlab.errors import AgentlabError
 
 
@@ -37,9 +38,7 @@ def sources(folder: str | Path) -> dict[str, str]:
         for file in sorted(Path(folder).expanduser().iterdir()):
             is_ordinary = file.is_file() and not file.is_symlink() and file.name[0] != "."
             if file.suffix == ".py" and is_ordinary:
-                texts[file.name] = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise AgentlabError(f"{file} is not saved as UTF-8. Save it with that encoding.") from None
+                texts[file.name] = storage.read_text(file)
     except OSError as error:
         raise AgentlabError(
             f"Cannot read {error.filename}: {error.strerror}. Name a folder of Python files."

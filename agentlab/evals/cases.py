@@ -29,9 +29,9 @@ def load() -> list[Case]:
     halves = {"tune": _tune(data), "test": _test(data)}
     return [
         Case(f"{split}-{kind}-{number}", kind, split, question, expected)
-        for split, half in halves.items()
+        for split in SPLITS
         for kind in KINDS
-        for number, (question, expected) in enumerate(half[kind].items(), 1)
+        for number, (question, expected) in enumerate(halves[split][kind].items(), 1)
     ]
 
 

@@ -50,7 +50,7 @@ def load(path: Path, chosen: dict[str, str | None], vague: bool) -> Iterator[run
                 raise
             except (Exception, SystemExit) as error:
                 raise AgentlabError(
-                    f"{path}:{pyfile.line_of(error, path) or 1} failed on {question!r}: "
+                    f"{pyfile.place_of(error, path)} failed on {question!r}: "
                     f"{pyfile.describe(error)}. Fix that, and run this again."
                 ) from None
             if returned is None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NoReturn
 
 from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationError
 
+from agentlab import storage
 from agentlab.errors import AgentlabError
 from agentlab.evals.cases import Case
 from agentlab.evals.expected import Expected, Fact
@@ -95,11 +96,9 @@ def _lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise AgentlabError(f"{path} is over {_MAX_BYTES:,} bytes. Split it.")
-        text = path.read_text(encoding="utf-8-sig")
+        text = storage.read_text(path)
     except OSError as error:
         raise AgentlabError(f"Cannot read {path}: {error.strerror}. Check --cases.") from None
-    except UnicodeDecodeError:
-        raise AgentlabError(f"{path} is not saved as UTF-8. Save it with that encoding.") from None
     return (_cases_in(text, path) if path.suffix.lower() == ".py" else text).split("\n")
 
 

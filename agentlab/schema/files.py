@@ -17,12 +17,11 @@ def tools_in(path: Path) -> list[Tool[..., Any]]:
     try:
         module = pyfile.load(path)
     except (Exception, SystemExit) as error:
-        place = f"{path}:{pyfile.line_of(error, path) or 1}"
+        place = pyfile.place_of(error, path)
         raise AgentlabError(f"{place} is broken: {pyfile.describe(error)}. {advice}") from None
     tools = [value for value in vars(module).values() if isinstance(value, Tool)]
-    own = [
-        each for each in dict.fromkeys(tools) if each.__module__ in (module.__name__, "functools")
-    ]  # the second is a partial's
+    made_here = (module.__name__, "functools")  # not imported. A partial's module is functools.
+    own = [each for each in dict.fromkeys(tools) if each.__module__ in made_here]
     if not own:
         raise AgentlabError(f"{path} has no function marked with @tool. {advice}")
     return own

@@ -253,7 +253,7 @@ def find(name: str) -> Provider:
 
 
 @lru_cache
-def rules_for(name: str, model: str, thinking: str | None, protocol: str = "chat") -> Provider:
+def rules_for(name: str, model: str, thinking: str | None, protocol: str) -> Provider:
     """Return the provider's row as it applies to this model, thinking level and protocol."""
     row = PROVIDERS[name] if protocol == "chat" else _speaking(protocol, name)
     for pattern, changes in row.for_models.items():

@@ -1,4 +1,4 @@
-"""Write a BERT, which is the kind of model that makes embeddings, as a GGUF file."""
+"""The part of `convert.py` for a BERT, which is the kind of model that makes embeddings."""
 
 from typing import Any
 
@@ -26,11 +26,6 @@ def write(
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_token_type_count(config["type_vocab_size"])
     writer.add_causal_attention(False)

@@ -51,6 +51,7 @@ def convert(folder: Path, target: Path) -> None:
     writer = gguf.GGUFWriter(target, config["model_type"])
     try:
         if config["model_type"] == "bert":
+            _add_sizes(writer, config)
             bert.write(writer, config, tokenizer, {each.name: each.read() for each in tensors})
         else:
             _add_shape(writer, config)
@@ -75,14 +76,19 @@ def reordered(name: str, rows: NDArray[Any], config: Json) -> NDArray[Any]:
     return rows
 
 
-def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
-    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+def _add_sizes(writer: gguf.GGUFWriter, config: Json) -> None:
+    """Every kind of model has these."""
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
+    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    _add_sizes(writer, config)
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])

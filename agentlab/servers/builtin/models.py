@@ -44,6 +44,10 @@ class Model:
         return next((path for path in paths if path.is_file()), paths[0])
 
     @property
+    def template_path(self) -> Path | None:
+        return Path(__file__).parent / self.template if self.template else None
+
+    @property
     def adapter_path(self) -> Path | None:
         return Path(__file__).parent / self.adapter if self.adapter else None
 

@@ -56,8 +56,8 @@ def _parameters(model: Model, me: state.Server, home: Path) -> xllamacpp.CommonP
 
     params.use_jinja = True
     params.enable_reasoning = 0  # a request's chat_template_kwargs can turn it on
-    if model.template:
-        params.chat_template = (Path(__file__).parent / model.template).read_text("utf-8")
+    if model.template_path:
+        params.chat_template = model.template_path.read_text("utf-8")
     return params
 
 

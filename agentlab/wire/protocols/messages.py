@@ -128,7 +128,7 @@ def read(body: Json) -> Json:
     finish_reason = _FINISH_REASONS.get(body.get("stop_reason") or "", "stop")
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     thought = "\n\n".join(b.get("thinking") or "" for b in blocks if b["type"] == "thinking")
-    calls = [(b.get("id"), b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"]
+    calls = _calls_in(blocks)
     if finish_reason == "content_filter":
         calls = []
     elif finish_reason == "length" and calls and blocks[-1]["type"] == "tool_use":
@@ -147,11 +147,14 @@ def read(body: Json) -> Json:
 def keep(message: Json, body: Json, chat: Json, server: Server) -> None:
     """Have a reply carry its own blocks, if the server could take them back."""
     blocks = _blocks(body["content"])
-    calls = [(b.get("id"), b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"]
     ours = [(id, name, json.loads(arguments)) for id, name, arguments in shared.calls_of(message)]
     was_cut = _FINISH_REASONS.get(body.get("stop_reason") or "") in ("length", "content_filter")
-    if calls == ours and not was_cut:  # and so none was mended
+    if _calls_in(blocks) == ours and not was_cut:  # and so none was mended
         kept.keep(message, blocks, server, _translate(chat, server)[1])
+
+
+def _calls_in(blocks: list[Json]) -> list[tuple[Any, Any, Any]]:
+    return [(b.get("id"), b["name"], b.get("input")) for b in blocks if b["type"] == "tool_use"]
 
 
 class Stream:
