@@ -10,11 +10,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
+
+from measuring import timed
 
 Talk = dict[str, Any]
 
@@ -91,12 +92,11 @@ FORMATS = {  # how to write each, and how to parse it alone
 
 
 def seconds(arguments: list[str], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - started)
-    return min(times)
+    command = [sys.executable, *arguments]
+    return min(
+        timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
+        for _ in range(repeats)
+    )
 
 
 def main() -> None:

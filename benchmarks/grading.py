@@ -5,8 +5,6 @@ Prints Markdown. site/grading.md explains the method.
 
 import argparse
 import csv
-import os
-import platform
 import random
 import subprocess
 import sys
@@ -20,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from measuring import computer
 
 from agentlab.classroom.grading import archive
 from agentlab.classroom.grading.grader import Limits
@@ -48,8 +47,7 @@ def main() -> None:
     if sizes[0] < 1:
         parser.error("--learners must be 1 or more")
     print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}. Checks at once: {AT_ONCE}. One run each.\n\n"
+        f"{computer()}. Checks at once: {AT_ONCE}. One run each.\n\n"
         "| How | Learners | Checks | Time | A check | Peak memory | Target |\n"
         "|---|--:|--:|--:|--:|--:|---|"
     )

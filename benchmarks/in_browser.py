@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from measuring import timed
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from agentlab.course import modules, runner
@@ -40,12 +41,6 @@ class Counting(SimpleHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def until_ready(page: Page, act: Callable[[], object]) -> float:

@@ -4,8 +4,6 @@ Prints Markdown. site/benchmarks.md explains the method.
 """
 
 import argparse
-import os
-import platform
 import sys
 from importlib.metadata import version
 from statistics import median
@@ -13,6 +11,7 @@ from typing import NamedTuple
 
 import peers
 import trial
+from measuring import computer
 from trial import HERE, Contender, Trial
 
 BARE = Contender("bare httpx", HERE / "with_httpx.py")
@@ -41,11 +40,7 @@ def main() -> None:
         parser.error("--repeats must be 1 or more")
     contenders = [BARE, ACT, AACT, *([] if options.no_peers else peers.contenders())]
     trials = measure(contenders, options.repeats)
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}, httpx {version('httpx')}. "
-        f"Repeats: {options.repeats}.\n"
-    )
+    print(f"{computer()}, httpx {version('httpx')}. Repeats: {options.repeats}.\n")
     print(report({each.name: summarise(trials[each]) for each in contenders}))
 
 

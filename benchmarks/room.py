@@ -6,8 +6,6 @@ Prints Markdown. site/room.md explains the method.
 import argparse
 import http.client
 import json
-import os
-import platform
 import socket
 import subprocess
 import sys
@@ -24,6 +22,7 @@ from statistics import median
 
 import psutil
 from filelock import FileLock
+from measuring import computer, timed
 
 from agentlab import storage
 from agentlab.classroom.room import joined, state
@@ -46,10 +45,7 @@ def main() -> None:
         return BareServer((LOOPBACK, options.port), BareHandler).serve_forever()
     if not 1 <= options.learners <= 500:
         parser.error("--learners must be from 1 to 500")
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}. Learners: {options.learners}. One run.\n"
-    )
+    print(f"{computer()}. Learners: {options.learners}. One run.\n")
     bare, fresh = [sys.executable, str(Path(__file__).resolve())], files.fresh()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, chdir(name):
         wanted = ("modules/00", "code/02", "data/")
@@ -167,12 +163,6 @@ def view(address: str, room: Json) -> Json:
     with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
         connection.request("POST", "/v1/view", json.dumps({"token": room["token"]}))
         return dict(json.load(connection.getresponse()))
-
-
-def timed(function: Callable[..., object], *args: object, **options: object) -> float:
-    began = time.perf_counter()
-    function(*args, **options)
-    return time.perf_counter() - began
 
 
 class BareServer(ThreadingHTTPServer):
