@@ -30,6 +30,19 @@ def test_a_models_text_cannot_steer_the_terminal_or_pose_as_our_own(capsys):
     assert capsys.readouterr().out == "[model] Hi\\x1b[2J\\r\\u202e\n        [tool] delete_all\n"
 
 
+def test_a_terminal_gets_an_error_in_whole_words_and_a_command_on_one_line():
+    termios = pytest.importorskip("termios")
+    sentence, command = "Something went wrong here. " * 3 + "Run:", "pip install" + " package" * 6
+    screen, program = os.openpty()
+    termios.tcsetwinsize(program, (24, 40))
+    with os.fdopen(program, "w") as file, os.fdopen(screen) as shown:
+        console.say("error", f"{sentence}\n{command}\nEND", file)
+        *lines, last = iter(lambda: shown.readline().strip(), "END")
+    assert " ".join(lines).split()[1:] == sentence.split()
+    assert len(lines) == 3
+    assert last == command
+
+
 def test_no_console_encoding_crashes_a_lesson_and_wire_hides_the_key():
     with ChatServer("m", lambda _: {"role": "assistant", "content": "Olá 🙂"}) as server:
         code, output = lesson(

@@ -19,6 +19,7 @@ _STYLES = {"good": 32, "open": 33, "bad": 31, "strong": 1, "faint": 2}
 # Control codes could redraw the terminal, and direction marks could reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RESULT_WIDTH = 160
+_OUR_OWN_WORDS = ("code", "error", "note", "todo")  # the other labels show text just as it is
 
 
 def tool(name: str, arguments: object) -> None:
@@ -54,6 +55,8 @@ def say(label: str, text: str, file: TextIO | None = None) -> None:
     """Print `[label] text`. Further lines are indented, so that none can pose as a label."""
     _streamed.end_line()
     file = file or sys.stdout
+    if label in _OUR_OWN_WORDS:
+        text = _fitted(safe(text), label, file)
     _write(f"{_tag(label, file)} {_body(label, text)}\n", file)
 
 
@@ -95,8 +98,7 @@ def paragraph(text: str) -> None:
     """Print indented text. A screen gets it in lines of under 80 columns; a pipe gets it whole."""
     width = min(shutil.get_terminal_size().columns, 80) - 3 if sys.stdout.isatty() else sys.maxsize
     for line in safe(_without_keys(text)).split("\n"):
-        parts = textwrap.wrap(line, max(width, 20), break_long_words=False, break_on_hyphens=False)
-        print("\n".join(f"  {part}" for part in parts))
+        print("\n".join(f"  {part}" for part in _wrap(line, width)))
 
 
 def clear() -> None:
@@ -125,6 +127,23 @@ def _without_keys(text: str) -> str:
     except ImportError:  # the install is broken, which must still be said
         return text
     return keys.hide(text)
+
+
+def _fitted(text: str, label: str, file: TextIO) -> str:
+    """Break long sentences between words, as a terminal would break them inside one."""
+    try:
+        room = os.get_terminal_size(file.fileno()).columns - len(f"[{label}] ") - 1
+    except (OSError, ValueError):  # a pipe, a notebook or a web page
+        return text
+    lines = []
+    for line in text.split("\n"):
+        is_sentence = line.endswith((".", ":", "?"))  # a command stays whole, to be copied
+        lines += _wrap(line, room) if is_sentence and 0 < room < len(line) else [line]
+    return "\n".join(lines)
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    return textwrap.wrap(line, max(width, 20), break_long_words=False, break_on_hyphens=False)
 
 
 def _tag(label: str, file: TextIO) -> str:
