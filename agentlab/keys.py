@@ -13,6 +13,7 @@ _HIDDEN = "[key hidden]"
 # the \n or the colour code in a notebook's output, or the %20 in an address.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;\d]\dm)|(?<=%[0-9A-F]{2}))"
 _KEY_START = settings.KEY_START.removeprefix(r"\b")
+# A well-known start, and then at least 30 characters with a digit among them.
 _SHAPE = rf"(?={_KEY_START}){_WORD_START}{_KEY_START}(?=[\w-]{{0,200}}\d)[\w-]{{30,}}"
 
 # Not settings.parse, which gives up on a broken line. A key behind a # counts too.

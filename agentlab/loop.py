@@ -92,8 +92,8 @@ def act(
                 run.answer = reply["content"] or ""
                 if not form or _fill_in(run, form):
                     break
-                await_if_needed(show(run.messages[-1]))
-                box = Toolbox()
+                await_if_needed(show(run.messages[-1]))  # what was wrong with the output
+                box = Toolbox()  # it has its facts, and only needs to answer again
                 max_rounds += 1  # another try at the output is no round of tools
             for_chat["tool_choice"] = "auto"  # if you forced a call, that was for round 1 only
     return run
@@ -106,7 +106,7 @@ class _Job:
     name: str
     arguments: dict[str, Any]
     guarded: bool  # it needs approval, so we take it to be a write: a call that changes something
-    verdict: object = None
+    verdict: object = None  # what `approve` returned
     started: bool = False
     result: str = ""
 
@@ -143,6 +143,7 @@ def _run_calls(
 
     def use(job: _Job) -> None:
         job.started = True
+        # `execute` asks for approval too. It gets the answer from above, so nobody is asked twice.
         as_decided = (lambda name, arguments: job.verdict) if approve else None
         job.result = box.execute(job.name, job.arguments, as_decided, timeout=timeout)
 
@@ -217,7 +218,8 @@ def _merge_repeated_writes(jobs: dict[str, _Job], earlier: list[Call], box: Tool
     just_now = [c for c in earlier if c.round == earlier[-1].round and box._guards(c.name)]
     done = {key(call): call for call in just_now if not is_error(call.result)}
     for each, job in writes.items():
-        if done.keys() == writes.keys():  # after another write, the same one could matter again
+        # Only if the last round made these very writes. After any other, one could matter again.
+        if done.keys() == writes.keys():
             job.result = done[each].result
         if job.result or list(jobs.values()).count(job) > 1:
             notice = f"The model repeated a call to {job.name}. It counts only once."
@@ -240,7 +242,8 @@ def _new_run(start: str | Sequence[Message], form: typed.Form | None) -> Iterato
         error.run = run  # type: ignore[attr-defined]
         raise
     finally:
-        run.messages[: len(opening)] = given  # a later question may want no JSON
+        # Take the schema out of the system prompt again: a later question may want no JSON.
+        run.messages[: len(opening)] = given
 
 
 def _toolbox(tools: Tools) -> Toolbox:

@@ -25,7 +25,7 @@ class Expected:
     facts: tuple[Fact, ...] = ()  # the answer must state each
     evidence: tuple[tuple[str, ...], ...] = ()  # each group must be in one record from a tool
     context: str = ""  # true things that a right answer may add
-    route: tuple[tuple[str, dict[str, Any]], ...] = ()  # one way there. Others pass too.
+    route: tuple[tuple[str, dict[str, Any]], ...] = ()  # right calls, for testing the graders
     trap: str = ""  # a pattern for the likely invention
     no_will_do: bool = False  # the data is complete on this point, so a plain "No." is right
     unfit: str = ""  # why the data, as it is now, gives this question no one answer

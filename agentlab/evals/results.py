@@ -65,7 +65,7 @@ class Results:
         else:
             storage.write(_recent(folder, "faults", len(self.faults)), {"entry": entry})
             self.faults.append(entry)
-        # Ever more seldom, so that all these saves together write five times the final file.
+        # Each time the run has grown by a quarter. In all, that writes five times the final file.
         if len(self.trials) + len(self.faults) >= 1.25 * self._saved:
             self.save(folder)
 

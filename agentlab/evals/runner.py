@@ -23,9 +23,9 @@ from agentlab.servers.practice import MODEL as PRACTICE_MODEL
 _FAULTS_IN_A_ROW = 3  # then the provider is down, and more questions would not help
 # The server did its job, but the model wrote nothing usable. To leave these out would flatter it.
 _MODELS_OWN = ("no_answer", "token_limit", "bad_call", "invalid_output")
-_UNPARSED = re.compile(
-    "Failed to parse (input|tool call)|model produced output"
-)  # llama.cpp's words
+# llama.cpp's words for the same.
+_UNPARSED = re.compile("Failed to parse (input|tool call)|model produced output")
+# Each of our own providers, with its folder in servers/.
 _OWN_SERVERS = {"builtin": "builtin", "practice": "practice", "transformers": "huggingface"}
 _CODE = ["tools.py", "conference/*", "loop.py", "registry.py", "schema/*", "wire/**/*", "evals/*"]
 

@@ -72,6 +72,7 @@ def read(body: Json, history: list[Json], offered: text.Offered, in_thought: boo
         calls = [{"function": raw["function_call"]}]
 
     content, thought = words_and_thoughts(raw)
+    # Did the text begin inside <think>? Not if the server set the reasoning apart. None: unknown.
     opened = False if thought else None
     if in_thought and not thought and (cut_off or text.THINK_END.search(content)):
         opened = True

@@ -148,12 +148,13 @@ def _history(messages: Sequence[Json], server: Server, rules: Provider) -> list[
 
 
 def _only(message: Json, extra: tuple[str, ...]) -> Json:
-    kept = {k: v for k, v in message.items() if k in _MESSAGE_FIELDS or k in extra}
-    if isinstance(kept.get("tool_calls"), list):
-        kept["tool_calls"] = [
+    """Return the message with only the fields that every server takes, and the `extra` ones."""
+    plain = {k: v for k, v in message.items() if k in _MESSAGE_FIELDS or k in extra}
+    if isinstance(plain.get("tool_calls"), list):
+        plain["tool_calls"] = [
             {k: v for k, v in call.items() if k in _CALL_FIELDS or k in extra}
             if isinstance(call, dict)
             else call
-            for call in kept["tool_calls"]
+            for call in plain["tool_calls"]
         ]
-    return kept
+    return plain
