@@ -6,7 +6,6 @@ from agentlab.course.live.questions import Question
 from agentlab.evals.expected import Lookup
 
 LEFT_OUT = {
-    "Use the calculator for 9**9**9.": "It is for `agentlab ask`.",
     "What is a 195 euro ticket with 6% tax?": "It is for `agentlab ask`.",
 }
 

@@ -1,5 +1,7 @@
 """Questions for these tools and the catalog's. With no tools, the answers are wrong on purpose."""
 
+from contextlib import suppress
+
 from agentlab.servers.practice.script import Play, Turn, call, script
 
 _NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
@@ -17,8 +19,21 @@ def division(turn: Turn) -> Play:
     if "calculate" in turn.tools and "divide" not in turn.tools:
         [result] = yield [call("calculate", expression=f"{a} / {b}")]
     else:
-        [result] = yield [call("divide", a=float(a), b=float(b))]
+        [result] = yield [call("divide", **_as_described(turn, "divide", a=a, b=b))]
     return f"{a} divided by {b} is {result}."
+
+
+def _as_described(turn: Turn, tool: str, **numbers: str) -> dict[str, str | float]:
+    """Send a number in quotes if the schema calls it a string, as after a wrong guess in TODO 2."""
+    offered = [each["function"] for each in turn.request.get("tools") or []]
+    schemas = {each["name"]: each.get("parameters") for each in offered}
+    values: dict[str, str | float] = {}
+    for name, text in numbers.items():
+        values[name] = float(text)
+        with suppress(KeyError, TypeError):  # a learner's schema may lack any of these
+            if schemas[tool]["properties"][name]["type"] == "string":
+                values[name] = text
+    return values
 
 
 @script(

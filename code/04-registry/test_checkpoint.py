@@ -139,7 +139,7 @@ def test_execute_runs_any_call_and_never_raises(agent: ModuleType, model: Script
         expect(
             result == {"seats": 1} | arguments,
             "The call {name} {arguments} gave {result}.\n"
-            "Parse the arguments, and pass them by name: `function(**json.loads(arguments))`.",
+            "Turn `arguments` into a dict with json.loads. Call the function with ** before it.",
             id="arguments-not-passed",
             name=name,
             arguments=json.dumps(arguments),
@@ -225,7 +225,7 @@ def run(agent: ModuleType, name: str, arguments: str) -> Any:
         )
         raise NotYet(
             "For the call {call}, `execute` raised {error}.\nThat would end the agent. "
-            "Return an error as the result, whichever step fails and whatever it raises.",
+            "Put every step inside the `try`, catch any Exception, and return it as an error.",
             id="execute-raises",
             call=asked,
             error=brief(error),

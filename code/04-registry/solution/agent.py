@@ -8,31 +8,36 @@ from typing import Any, get_type_hints
 
 from agentlab import console, llm, pyfile
 
-Function = Callable[..., Any]
+Function = Callable[..., Any]  # a type hint that means "any function"
 
 SYSTEM = "You are the assistant for the Lumen AI Summit. Use the tools to count and calculate."
 MAX_ROUNDS = 5
+# JSON's word for each Python type
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 REGISTRY: dict[str, Function] = {}  # every tool, by its name
 
 
 def tool(function: Function) -> Function:
-    """Make a function a tool. `@tool` above `def f` means `f = tool(f)`."""
-    # TODO 1: Store the function in REGISTRY under its own name. Then return it.
+    """Make a function a tool. `@tool` above `def divide` means `divide = tool(divide)`."""
+    # TODO 1: Store the function in REGISTRY, with its __name__ as the key. Then return it.
     REGISTRY[function.__name__] = function
     return function
 
 
 def schema_of(function: Function) -> dict[str, Any]:
     """Describe a function to the model. This is the schema that you typed in module 02."""
-    properties: dict[str, Any] = {}
-    required: list[str] = []
-    # A hint can be text, as "str" is under `from __future__ import annotations`. Make it a type.
+    # Some files have type hints in quotes. This line turns "float" into float.
     function.__annotations__ = get_type_hints(function)
+    properties: dict[str, Any] = {}  # to fill, as in {"price": {"type": "number"}}
+    required: list[str] = []  # to fill, as in ["price"]
 
-    # TODO 2: Go through inspect.signature(function).parameters. Put each one in `properties`,
-    # as {"type": ...} with its type from JSON_TYPES. If it has no default, it is `required`.
+    # TODO 2: Loop over inspect.signature(function).parameters.items(). For each parameter:
+    # - add it to `properties`, with the word that JSON_TYPES has for its .annotation;
+    # - if it has no default, append its name to `required`.
+    # You decide: if its .annotation is not in JSON_TYPES, raise an error or guess "string"?
     for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.annotation not in JSON_TYPES:
+            raise TypeError(f"{function.__name__}: the parameter {name} needs a simple type hint.")
         properties[name] = {"type": JSON_TYPES[parameter.annotation]}
         if parameter.default is parameter.empty:
             required.append(name)
@@ -41,31 +46,35 @@ def schema_of(function: Function) -> dict[str, Any]:
         "type": "function",
         "function": {
             "name": function.__name__,
-            "description": inspect.getdoc(function) or "",
+            "description": inspect.getdoc(function) or "",  # the docstring
             "parameters": {"type": "object", "properties": properties, "required": required},
         },
     }
 
 
 def execute(name: str, arguments: str) -> str:
-    """Run one call, and return JSON text. The model wrote both arguments, so trust neither."""
-    # TODO 3: Find the function in REGISTRY, call it with the parsed arguments, and return its
-    # result as JSON. If there is no such tool, or anything fails, return {"error": ...} as JSON.
+    """Run one call. For example, execute("divide", '{"a": 6, "b": 3}') returns "2.0"."""
+    # TODO 3: Look the function up in REGISTRY. Turn `arguments` into a dict with json.loads.
+    # Call the function with ** before the dict, and return the result through json.dumps.
+    # If there is no such tool, or any step fails, return {"error": ...} through json.dumps.
     if name not in REGISTRY:
         return json.dumps({"error": f"There is no tool {name}. Use one of {list(REGISTRY)}."})
     try:
-        return json.dumps(REGISTRY[name](**json.loads(arguments)))
+        function = REGISTRY[name]
+        values = json.loads(arguments)
+        return json.dumps(function(**values))
     except Exception as error:  # the model can read this, and try again
         return json.dumps({"error": f"{type(error).__name__}: {error}"})
 
 
 def discover(folder: Path) -> None:
-    """Make a tool of each public function in the folder's Python files."""
-    for path in sorted(folder.glob("[!_.]*.py")):  # no name that starts with _ or a dot
-        module = pyfile.load(path)  # like `import`, but by path
+    """Make tools of the functions in the folder's Python files."""
+    for path in sorted(folder.glob("[!_.]*.py")):  # each .py file, unless it starts with _ or .
+        module = pyfile.load(path)  # runs the file, as `import` would
 
-        # TODO 4: Go through inspect.getmembers(module, inspect.isfunction), and pass each
-        # function to `tool`. Skip names that start with _, and functions that were only imported.
+        # TODO 4: Loop over the (name, function) pairs that you get from
+        # inspect.getmembers(module, inspect.isfunction), and pass each function to `tool`.
+        # Skip names that start with _, and functions that the file only imported.
         for name, function in inspect.getmembers(module, inspect.isfunction):
             if not name.startswith("_") and function.__module__ == module.__name__:
                 tool(function)
@@ -84,7 +93,7 @@ def count_letter(text: str, letter: str) -> int:
 
 
 def answer(question: str) -> str:
-    """The loop from module 03, less its repeat check. It names no tool."""
+    """The loop from module 03, without its repeat check. A new tool needs no change here."""
     discover(Path(__file__).parent / "tools")
     schemas = [schema_of(function) for function in REGISTRY.values()]
     console.note(f"Tools: {', '.join(REGISTRY) or 'none'}")
