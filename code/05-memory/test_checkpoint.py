@@ -237,14 +237,12 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
 
 @todo(3, helpers=["agentlab.memory.trim"], max_lines=20_000)
 def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -> None:
-    prompt, turns = conversation(), [turn(calls) for calls in (1, 0, 2, 1)]
+    prompt, turns = conversation(), [turn(calls) for calls in (1, 0, 2, 1, 0)]
     turns.append([{"role": "user", "content": unique("And now?")}])
-    choices = [prompt + [m for each in turns[start:] for m in each] for start in range(len(turns))]
-    whole = choices[0]
+    whole = prompt + flat(turns)
     # Some budgets end inside a turn, and some exactly between two.
     tails = [memory.size(prompt + whole[start:]) for start in range(1, len(whole))]
     for budget in [10 * tails[0], *tails, *(each - 1 for each in tails), 1]:
-        best = next((each for each in choices if memory.size(each) <= budget), choices[-1])
         given = copy.deepcopy(whole)
         try:
             kept = agent.trim(given, budget)
@@ -256,7 +254,9 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
                 id="trim-mixes-types",
                 error=repr(error),
             ).with_traceback(error.__traceback__) from None
-        expect_trimmed(kept, best, budget)
+        expect_ends_kept(kept, whole, budget)
+        expect_whole_turns(kept, turns)
+        expect_budget_used(kept, turns, budget)
         expect(
             given == whole,
             "`trim` changed the list that it was given, so the saved history would lose turns.\n"
@@ -265,7 +265,7 @@ def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -
         )
 
 
-def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
+def expect_ends_kept(kept: Any, whole: list[Message], budget: int) -> None:
     expect(
         isinstance(kept, list) and all(isinstance(each, dict) for each in kept),
         "`trim` returned {kept}.\nReturn one flat list of messages: see `flat`.",
@@ -273,31 +273,46 @@ def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
         kept=brief(kept),
     )
     expect(
-        kept[:1] == best[:1],
+        kept[:1] == whole[:1],
         "`trim` lost the system prompt.\nSet it aside first, and put it back at the front.",
         id="system-trimmed",
     )
     expect(
-        kept[-1] == best[-1],
+        kept[-1] == whole[-1],
         "With a budget of {budget}, `trim` dropped the newest question.\n"
-        "Drop from the old end, and always keep the last turn, even if it does not fit.",
+        "Always keep the last turn, at the end of the list, even if it does not fit.",
         id="newest-trimmed",
         budget=budget,
     )
     expect(
-        kept[1] != best[0],
+        kept[1] != whole[0],
         "`trim` has the system prompt twice.\nGive turns_in only the others: messages[1:].",
         id="system-twice",
     )
+
+
+def expect_whole_turns(kept: list[Message], turns: list[list[Message]]) -> None:
+    chosen = [each for each in turns if any(message in kept for message in each)]
     expect(
-        kept[1].get("role") == "user",
-        "After the system prompt, `trim` starts with a message of role {role}.\n"
+        all(message in kept for message in flat(chosen)),
+        "`trim` kept only a part of a turn.\n"
         "Drop whole turns, or a result can lose its call and an answer its question.",
         id="turn-split",
-        role=repr(kept[1].get("role")),
     )
     expect(
-        len(kept) <= len(best),
+        kept[1:] == flat(chosen),
+        "`trim` changed the order of the messages, or added some.\n"
+        "Return the turns that you keep once each, with the oldest first.",
+        id="turns-reordered",
+    )
+
+
+def expect_budget_used(kept: list[Message], turns: list[list[Message]], budget: int) -> None:
+    """Which turns go is the learner's decision, so this asks only what any sound choice does."""
+    earlier = [each for each in turns[:-1] if each[0] in kept]
+    dropped = [each for each in turns[:-1] if each[0] not in kept]
+    expect(
+        memory.size(kept) <= budget or not earlier,
         "The budget was {budget}, but `trim` kept {size} characters.\n"
         "Keep dropping turns until it fits `budget`, not BUDGET. The system prompt counts too.",
         id="over-budget",
@@ -305,15 +320,25 @@ def expect_trimmed(kept: Any, best: list[Message], budget: int) -> None:
         size=memory.size(kept),
     )
     expect(
-        kept == best,
-        "With a budget of {budget}, the newest {fit} messages fit beside the prompt, "
-        "but `trim` chose {kept}.\nKeep all the newest turns that fit, in their order.\n"
+        not dropped or memory.size(kept) + max(map(memory.size, dropped)) > budget,
+        "The budget was {budget}, and `trim` kept only {size} characters. "
+        "Any turn that it dropped would still fit.\n"
+        "Stop as soon as the size is no more than the budget.\n"
         "Give memory.size one flat list of messages, not the turns.",
         id="trimmed-too-much",
         budget=budget,
-        fit=len(best) - 1,
-        kept=len(kept) - 1,
+        size=memory.size(kept),
     )
+    expect(
+        turns[-2] in earlier or len(earlier) < 2,
+        "`trim` dropped a short turn just before the question, but kept several older ones.\n"
+        "A follow-up needs that turn most. Drop the oldest turn first, or the longest.",
+        id="recent-turn-dropped",
+    )
+
+
+def flat(turns: list[list[Message]]) -> list[Message]:
+    return [message for each in turns for message in each]
 
 
 def conversation() -> list[Message]:
