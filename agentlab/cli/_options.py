@@ -1,6 +1,19 @@
 """The options that several commands share."""
 
 import argparse
+import re
+from collections.abc import Callable
+
+
+def up_to(most: int) -> Callable[[str], int]:
+    """Return an option's `type`, for a whole number from 1 to `most`."""
+
+    def read(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,9}", text.strip()) or not 1 <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"give a whole number from 1 to {most}")
+        return int(text)
+
+    return read
 
 
 def add_tools_option(

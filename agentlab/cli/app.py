@@ -5,7 +5,9 @@ from contextlib import suppress
 
 from agentlab import app
 from agentlab.cli import Commands
-from agentlab.cli._options import add_tools_option
+from agentlab.cli._options import add_tools_option, up_to
+
+_port = up_to(65535)
 
 
 def add_to(commands: Commands) -> None:
@@ -16,12 +18,6 @@ def add_to(commands: Commands) -> None:
     add_tools_option(parser)
     parser.add_argument("--wire", action="store_true", help="print each request to the model")
     parser.set_defaults(run=_run)
-
-
-def _port(text: str) -> int:
-    if not text.strip().isdecimal() or not 1 <= int(text) <= 65535:
-        raise argparse.ArgumentTypeError("a port is a whole number from 1 to 65535")
-    return int(text)
 
 
 def _run(args: argparse.Namespace) -> int:

@@ -1,15 +1,14 @@
 """`agentlab grade`: run the checkpoints on what a whole class handed in."""
 
 import argparse
-import re
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentlab import console
 from agentlab.cli import Commands
+from agentlab.cli._options import up_to as _up_to
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
@@ -56,15 +55,6 @@ def add_to(commands: Commands) -> None:
     add("--memory", type=_up_to(10**6), metavar="MB", help="for each check (default: 1024)")
     add("--jobs", type=_up_to(64), metavar="N", help="checks at once (default: a core each, to 8)")
     parser.set_defaults(run=_run)
-
-
-def _up_to(most: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        if not re.fullmatch("[0-9]{1,9}", text.strip()) or not 1 <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f"give a whole number from 1 to {most}")
-        return int(text)
-
-    return read
 
 
 def _run(args: argparse.Namespace) -> int:

@@ -6,7 +6,10 @@ from contextlib import suppress
 
 from agentlab import settings
 from agentlab.cli import Commands
+from agentlab.cli._options import up_to
 from agentlab.errors import AgentlabError
+
+_port = up_to(65535)
 
 
 def add_to(commands: Commands) -> None:
@@ -30,12 +33,6 @@ def add_to(commands: Commands) -> None:
     which.add_argument("--new", action="store_true", help="start an empty room, with a new code")
     which.add_argument("--token", action="store_true", help="only print the instructor's token")
     parser.set_defaults(run=_run)
-
-
-def _port(text: str) -> int:
-    if not text.strip().isdecimal() or not 1 <= int(text) <= 65535:
-        raise argparse.ArgumentTypeError("a port is a whole number from 1 to 65535")
-    return int(text)
 
 
 def _run(args: argparse.Namespace) -> int:
