@@ -1,6 +1,9 @@
 """Time `agentlab grade` on made-up classes, beside a fresh `agentlab check` for each file.
 
-Prints Markdown. site/grading.md explains the method.
+Prints Markdown. Each learner hands in modules 01 to 03. About 70% of the files are finished, no two
+are the same, and none hangs. Both sides run as many checks at once, and times include start-up,
+which is most of a check. Memory is the highest sampled sum over all processes, so shared pages
+count more than once. The run stops if any mark is wrong.
 """
 
 import argparse

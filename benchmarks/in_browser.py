@@ -1,6 +1,7 @@
 """Measure the exercises in the browser, beside bare Pyodide and a check in a terminal.
 
-Needs `make site` first, and Chromium on the PATH. See site/benchmarks.md.
+Needs `make site` first, and Chromium on the PATH. Each visit has an empty cache, and the local
+server compresses nothing. Stop is pressed during endless printing.
 """
 
 import argparse

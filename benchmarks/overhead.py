@@ -1,6 +1,17 @@
 """Measure what agentlab's loop costs, beside bare httpx and three frameworks.
 
-Prints Markdown. site/benchmarks.md explains the method.
+Prints Markdown. The first full run installs the frameworks in build/peers, from peers.txt. Bare
+httpx and agentlab share .venv, because what else is installed changes how long httpx takes to load.
+
+Every contender (the with_*.py files) gets the same question and the same one-line tool. A server in
+its own process plays back prepared replies, each with one call, and then the answer. Each repeat
+starts a fresh process for each contender, in a changing order. A process holds one conversation of
+2 rounds, five of 20 and one of 200, and every figure is a median over the repeats.
+
+A round is a conversation's wall time over its rounds, and grows with the history. Start-up lasts
+from the launch to the first answer, with bytecode already compiled. Peak memory is the highest
+resident size. A contender that skips a request, a result or the answer stops the run with an
+error. A missed target does not.
 """
 
 import argparse

@@ -1,6 +1,10 @@
 """Load `agentlab room` with simulated learners on loopback, beside a server that does nothing.
 
-Prints Markdown. site/room.md explains the method.
+Prints Markdown. The learners, a thread each, all join at once and then send five results with no
+pause, which is far more than a class does. The room writes each change to disk before it answers,
+and the baseline keeps nothing. A request that takes over 5 seconds is sent again. The room is then
+killed and started again, and the run stops if anything was lost. A check's time is the median of
+seven, taken in turns.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Build the course site in build/site. Any warning fails the build. See site/the-site.md."""
+"""Build the course site in build/site. Any warning fails the build. See site/architecture.md."""
 
 import argparse
 import importlib.util

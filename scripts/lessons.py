@@ -1,4 +1,4 @@
-"""Check that the lessons agree with the code. site/writing-a-lesson.md gives the conventions."""
+"""Check that the lessons agree with the code. site/writing-a-module.md gives the conventions."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Run every check: style, types, imports, and drift between solutions, starters and lessons."""
+"""Run every check: style, types, imports, and drift in the starters, lessons and manual."""
 
 import subprocess
 import sys
@@ -22,6 +22,7 @@ def main() -> int:
         ["-c", "import importlinter.cli as cli; exit(cli.lint_imports(no_cache=True))"],
         ["scripts/starters.py", "--check"],
         ["scripts/lessons.py"],
+        ["scripts/commands.py", "--check"],
     ]
     failed = [
         " ".join(check).removeprefix("-m ")

@@ -1,4 +1,4 @@
-"""Sphinx's settings. The source folder is the repository's root: see the-site.md."""
+"""Sphinx's settings. The source folder is the repository's root: see architecture.md."""
 
 import sys
 from pathlib import Path
@@ -23,20 +23,34 @@ exclude_patterns = [".*", "build", "dist", "**/.*"]  # only so as not to walk th
 
 # The sidebar, below the lessons. A page of site/ that is not named here appears under "More".
 manual_groups = {
-    "Getting started": ["browser", "install", "learning-alone", "offline", "doctor"],
-    "Help": ["troubleshooting", "glossary", "limits"],
-    "Models": ["choosing-a-model", "builtin-model", "model-card", "local-servers", "templates"],
-    "Teaching": [
-        *("teaching", "before-class", "teaching-notes", "assistants", "conference"),
-        *("room", "shared-model", "homework", "grading"),
-    ],
-    "Reference": [
-        *("commands", "library", "tools", "memory", "github", "processor"),
-        *("chess", "evals", "mcp", "app"),
-    ],
-    "Contributing": [
-        *("architecture", "writing-a-module", "writing-a-lesson", "the-site", "benchmarks"),
-    ],
+    "For learners": ["install", "browser", "learning-alone", "troubleshooting", "glossary"],
+    "For instructors": ["teaching", "teaching-notes", "room", "grading"],
+    "For your own agent": ["your-own-agent", "tools", "library", "parts"],
+    "For everyone": ["choosing-a-model", "builtin-model", "commands", "limits"],
+    "For contributors": ["architecture", "writing-a-module", "benchmarks"],
+}
+
+# Each address that site/ once had, and the page and heading that it leads to.
+moved_pages = {
+    "app": "parts#the-web-app",
+    "assistants": "troubleshooting#start-here",
+    "before-class": "teaching#before-class",
+    "chess": "parts#chess",
+    "conference": "tools#your-own-conference",
+    "doctor": "troubleshooting#the-doctor",
+    "evals": "your-own-agent#measure-it",
+    "github": "tools#github",
+    "homework": "grading#homework",
+    "local-servers": "choosing-a-model#local-servers",
+    "mcp": "parts#mcp",
+    "memory": "library#agentlabmemory",
+    "model-card": "builtin-model#the-adapter",
+    "offline": "room#a-usb-stick",
+    "processor": "library#agentlabprocessor",
+    "shared-model": "room#one-model-for-a-room",
+    "templates": "library#agentlabtemplates",
+    "the-site": "architecture#the-site",
+    "writing-a-lesson": "writing-a-module#the-lesson",
 }
 
 # Each part's first module, its name, and why to take it. The first part is the core.

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tomllib
 from functools import cache
+from itertools import pairwise
 
 import pytest
 
@@ -19,6 +20,7 @@ from agentlab.conference import importing as schedules
 from agentlab.course import runner, scripted
 from agentlab.servers.practice.script import find
 from agentlab.wire import response, retries, text
+from scripts import commands as reference
 from scripts import lessons
 from tests import transcripts
 
@@ -103,7 +105,7 @@ def test_the_tool_that_the_manual_adds_is_used(terminal):
     assert "[result] 418.2\n" in terminal(shlex.join(["agentlab", "ask", question]), [])
 
 
-@each_page([page for page in PAGES if page.name.startswith(("teaching", "assistants"))])
+@each_page([page for page in PAGES if page.name.startswith("teaching")])
 def test_the_practice_model_plays_each_question_for_a_class(page):
     assert [each for each in lessons.questions(page) if not find(each)] == []
 
@@ -159,19 +161,15 @@ def test_the_finished_agent_runs_as_the_manual_starts_it(terminal):
             assert not re.search(r"\[error]|I am a script", terminal(command, [])), command
 
 
-def test_each_command_has_a_row_that_leads_to_all_its_flags(commands):
-    references = {}
-    for row in rows_with("Command", SITE / "commands.md"):
-        name, target = re.match(r"\[`([\w-]+)`]\(([^#)]*)", row["Command"]).groups()
-        references[name] = (SITE / (target or "commands.md")).read_text(encoding="utf-8")
-    parsers = {"agentlab": commands.parent, **commands.parsers}
-    assert references.keys() == parsers.keys()
-    missing = [
-        f"{name} {flag}"
-        for name, command in parsers.items()
-        for flag in flags_of(command) - flags_in(references[name]) - {"--help"}
-    ]
-    assert missing == []
+def test_the_reference_has_every_command_with_each_flag_and_its_meaning(commands):
+    sections = dict(re.findall(r"(?s)### `agentlab (\S+)`(.*?)(?=\n#|\Z)", reference.page()))
+    assert sections.keys() == commands.parsers.keys()
+    for name, section in sections.items():
+        rows = re.findall(r"^- `(.+?)`:(.*)", section, re.M)
+        assert flags_in(" ".join(flags for flags, _ in rows)) == flags_of(
+            commands.parsers[name]
+        ) - {"--help"}
+        assert [flags for flags, meaning in rows if not meaning.strip()] == [], name
 
 
 # Errors
@@ -198,8 +196,8 @@ def is_among(quote, texts):
     return any(map(pattern.search, texts))
 
 
-@pytest.mark.parametrize("name", ["troubleshooting.md", "assistants.md"])
-def test_each_quoted_error_is_one_that_really_appears(name, tmp_path):
+def test_each_quoted_error_is_one_that_really_appears(tmp_path):
+    name = "troubleshooting.md"
     without_venv = [sys.executable, "-I", "-S", "-c", "import agentlab"]
     pythons = subprocess.run(without_venv, capture_output=True, text=True, cwd=tmp_path).stderr
     # What shells and Python say is in tests/browser/pasted_errors.toml instead.
@@ -210,7 +208,9 @@ def test_each_quoted_error_is_one_that_really_appears(name, tmp_path):
     cells = [row["You see"] for row in rows_with("You see", page)]
     quotes = [each for cell in cells if cell[0] == "`" for each in re.findall("`([^`]+)`", cell)]
     assert len(quotes) > 10
-    assert [each for each in quotes if not is_among(each, [pythons, *our_strings()])] == []
+    powershells = "running scripts is disabled on this system"
+    known = [pythons, powershells, *our_strings()]
+    assert [each for each in quotes if not is_among(each, known)] == []
 
 
 @pytest.mark.parametrize(
@@ -244,8 +244,21 @@ def test_every_folder_has_its_wing():
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"\(site/([\w-]+)\.md\)", str(rows_with("Page", ROOT / "README.md")))
+    listed = re.findall(r"\(site/([\w-]+)\.md\)", str(rows_with("Pages", ROOT / "README.md")))
     assert sorted([*listed, "index"]) == sorted(path.stem for path in SITE.glob("*.md"))
+
+
+def test_each_released_address_is_a_page_or_leads_to_one():
+    released = """
+        app architecture assistants before-class benchmarks builtin-model chess choosing-a-model
+        commands doctor evals github glossary grading index install learning-alone library limits
+        local-servers mcp memory offline processor room shared-model teaching-notes teaching
+        templates the-site tools troubleshooting writing-a-lesson writing-a-module
+    """
+    moved = runpy.run_path(str(SITE / "conf.py"))["moved_pages"]
+    pages = {path.stem for path in SITE.glob("*.md")}
+    assert set(released.split()) <= pages | moved.keys()
+    assert not pages & moved.keys()
 
 
 def test_the_readme_and_the_site_have_the_same_parts():
@@ -262,18 +275,15 @@ def minutes_of(lesson):
     return int(re.search(r"(\d+) minutes \(an estimate\)", lessons.prose(lesson))[1])
 
 
-def test_the_run_sheets_add_up_and_agree_with_the_lessons():
-    sheets = [table for table in tables(SITE / "teaching.md") if "Start" in table[0]]
-    lengths = []
-    for *steps, end in sheets:
-        elapsed = 0
-        for step in [*steps, end]:
-            assert step["Start"] == f"{elapsed // 60}:{elapsed % 60:02}", step
-            elapsed += int(step["Minutes"] or 0)
+def test_the_run_sheets_give_each_lesson_its_minutes():
+    ends = []
+    for sheet in [table for table in tables(SITE / "teaching.md") if "Start" in table[0]]:
+        starts = [60 * int(step["Start"][0]) + int(step["Start"][2:]) for step in sheet]
+        for step, (start, end) in zip(sheet, pairwise(starts), strict=False):
             for lesson in re.findall(r"\]\((\.\./modules/[^)#]+)", step["What"]):
-                assert int(step["Minutes"]) == minutes_of(SITE / lesson), step
-        lengths.append(elapsed)
-    assert lengths == [90, 210, 480]
+                assert end - start == minutes_of(SITE / lesson), step
+        ends.append(starts[-1])
+    assert ends == [90, 210, 480]
 
 
 @pytest.mark.parametrize("lesson", lessons.lessons(), ids=lambda path: path.stem)

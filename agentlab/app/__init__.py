@@ -1,4 +1,4 @@
-"""The finished web app: an API, a page that uses it, and what starts them. See site/app.md."""
+"""The finished web app: an API, a page that uses it, and what starts them. See site/parts.md."""
 
 import sys
 from typing import NoReturn

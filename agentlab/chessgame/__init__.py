@@ -1,4 +1,4 @@
-"""An agent that acts in an environment: a game of chess. The manual is site/chess.md."""
+"""An agent that acts in an environment: a game of chess. The manual is site/parts.md."""
 
 from agentlab import extras
 from agentlab.errors import AgentlabError

@@ -39,16 +39,20 @@ class Commands:
         self.parsers |= dict.fromkeys([name, *options.get("aliases", ())], parser)
         return parser
 
-    def listing(self) -> str:
-        rows = {name: f"  {name:10} {summary}" for name, summary in self._summaries.items()}
+    def groups(self) -> dict[str, dict[str, str]]:
+        """Return each group's commands, with their summaries."""
+        left = dict(self._summaries)
         groups = {
-            title: [rows.pop(name) for name in names.split() if name in rows]
+            title: {name: left.pop(name) for name in names.split() if name in left}
             for title, names in _GROUPS.items()
         }
-        groups["more"] = list(rows.values())
-        return "\n\n".join(
-            "\n".join([f"{title}:", *each]) for title, each in groups.items() if each
-        )
+        return {title: group for title, group in (groups | {"more": left}).items() if group}
+
+    def listing(self) -> str:
+        lines = []
+        for title, group in self.groups().items():
+            lines += ["", f"{title}:", *(f"  {name:10} {about}" for name, about in group.items())]
+        return "\n".join(lines[1:])
 
 
 class _ParserOrGroup(Protocol):

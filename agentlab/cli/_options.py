@@ -30,8 +30,10 @@ def add_tools_option(
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--provider", help="such as practice or ollama (default: as in .env)")
-    parser.add_argument("--model", help="the model's name (default: as in .env)")
+    parser.add_argument(
+        "--provider", metavar="NAME", help="such as practice or ollama (default: as in .env)"
+    )
+    parser.add_argument("--model", metavar="NAME", help="the model's name (default: as in .env)")
     parser.add_argument(
         "--thinking",
         type=str.lower,

@@ -11,10 +11,24 @@ _port = up_to(65535)
 
 
 def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("app", help="run the web app until Ctrl+C, or stop it")
-    parser.add_argument("action", nargs="?", default="start", choices=["start", "stop"])
-    for flag, port in (("--api-port", app.API_PORT), ("--ui-port", app.UI_PORT)):
-        parser.add_argument(flag, type=_port, default=port, metavar="N", help=f"(default: {port})")
+    parser = commands.add_parser(
+        "app",
+        help="run the web app until Ctrl+C, or stop it",
+        description="Run the web app on this computer until Ctrl+C, or stop it.",
+    )
+    parser.add_argument(
+        "action",
+        nargs="?",
+        default="start",
+        choices=["start", "stop"],
+        help="stop ends every app of this workshop (default: start)",
+    )
+    for flag, whose, port in (
+        ("--api-port", "API", app.API_PORT),
+        ("--ui-port", "page", app.UI_PORT),
+    ):
+        about = f"the {whose}'s port (default: {port})"
+        parser.add_argument(flag, type=_port, default=port, metavar="N", help=about)
     add_tools_option(parser)
     parser.add_argument("--wire", action="store_true", help="print each request to the model")
     parser.set_defaults(run=_run)

@@ -21,17 +21,22 @@ def add_to(commands: Commands) -> None:
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="new, or an earlier bundle")
     for flag, default, more in (
-        ("--systems", "windows,macos,macos-intel,linux", "there is also linux-arm"),
-        ("--python", "3.11,3.12,3.13,3.14,3.15", "the learners' versions"),
-        ("--extras", ",".join(_USUAL), "dev adds notebooks and pytest; none gives no extras"),
+        (
+            "--systems",
+            "windows,macos,macos-intel,linux",
+            "the learners' systems; there is also linux-arm",
+        ),
+        ("--python", "3.11,3.12,3.13,3.14,3.15", "their versions of Python"),
+        ("--extras", ",".join(_USUAL), "dev adds JupyterLab and pytest; none gives no extras"),
     ):
-        parser.add_argument(flag, default=default, metavar="LIST", help=f"{default} ({more})")
+        about = f"{more} (default: {default})"
+        parser.add_argument(flag, default=default, metavar="LIST", help=about)
     parser.add_argument(
         "--model",
         nargs="?",
         const="",
         metavar="NAME_OR_FILE",
-        help="add the built-in model, or smollm2, smollm3, granite or a GGUF file",
+        help="add the embedding model, and your built-in one or the one that you name",
     )
     parser.add_argument("--no-site", action="store_true", help="leave out the web pages")
     parser.set_defaults(run=_run)

@@ -13,14 +13,16 @@ def add_to(commands: Commands) -> None:
         "check",
         help="check your code once",
         description="Check your code against a scripted model. Exits with 0 if all TODOs pass.",
-        epilog="Before a class, run: agentlab check --all --solution",
+        epilog="Before a class, run `agentlab check --all --solution`.",
     )
     scope = parser.add_mutually_exclusive_group()
     add_module_argument(scope)
     scope.add_argument("--all", action="store_true", help="check every module")
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--solution", action="store_true", help="check the solution instead")
-    which.add_argument("--file", type=Path, metavar="PATH", help="check this file instead")
+    which.add_argument(
+        "--solution", action="store_true", help="check the solution, which is no progress"
+    )
+    which.add_argument("--file", type=Path, metavar="PATH", help="check this file, likewise")
     parser.add_argument(
         "--live",
         action="store_true",

@@ -22,13 +22,19 @@ def add_to(commands: Commands) -> None:
         "With AGENTLAB_CONFERENCE=DIR, the tools then answer about that event.",
     )
     add = parser.add_argument
-    add("action", choices=["import"])
+    add("action", choices=["import"], help="the only action")
     add("file", type=Path, metavar="FILE", help="the exported schedule")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--name", help="the event's name (default: as in the file)")
-    add("--timezone", metavar="ZONE", help="the event's zone, such as Europe/Lisbon")
+    add("--timezone", metavar="ZONE", help="the zone for times in UTC, such as Europe/Lisbon")
     add("--dates", choices=["dmy", "mdy"], type=str.lower, help="how to read 03/04/2027")
-    add("--column", action="append", default=[], metavar="FIELD=HEADING", help="name a CSV column")
+    add(
+        "--column",
+        action="append",
+        default=[],
+        metavar="FIELD=HEADING",
+        help="say which CSV column has a field, as in title=Talk; track= reads none",
+    )
     add("--keep-breaks", action="store_true", help="list lunch and the like as sessions")
     add("--force", action="store_true", help="replace an earlier import, and keep a backup")
     parser.set_defaults(run=_run)

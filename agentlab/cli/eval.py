@@ -27,17 +27,22 @@ def add_to(commands: Commands) -> None:
         "eval",
         help="measure the agent on questions with known answers",
         description="Measure an agent. To carry on after a stop, run the same command.",
+        epilog="Exits with 0 if every trial was graded, whatever the rate.",
     )
     add = parser.add_argument
     add("--agent", type=Path, metavar="FILE", help="your own, with an answer(question) in it")
     add("--cases", type=Path, metavar="FILE", help="your own questions, in TOML")
     add(
-        "--compare", nargs="?", const="", metavar="RUN", help="with a run's folder, or the last run"
+        "--compare",
+        nargs="?",
+        const="",
+        metavar="RUN",
+        help="compare with the run in this folder, or the last one",
     )
     add("--split", type=str.lower, choices=["tune", "test"], help="one half (default: both)")
     add("--kind", action="append", help="one-step, multi-step, no-tool or unanswerable")
     add("--case", action="append", metavar="IDS", help="such as tune-one-step-1, commas between")
-    add("--repeats", type=int, default=1, metavar="N", help="ask each case N times (default: 1)")
+    add("--repeats", type=int, default=1, metavar="N", help="ask each case 1 to 20 times")
     add("--vague", action="store_true", help="replace the tools' descriptions with vague ones")
     add_model_options(parser)
     add("--fresh", action="store_true", help="start a new run, even if one is unfinished")

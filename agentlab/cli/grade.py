@@ -25,7 +25,8 @@ def add_to(commands: Commands) -> None:
         description="Run your own copy of the checkpoints on each learner's work. This runs their "
         "code as you, with limits and without your keys in its environment. It is no sandbox "
         "for hostile code.",
-        epilog="Exits with 0 if all was graded, whatever the marks, and with 1 if some was not.",
+        epilog="Exits with 0 if all was graded, whatever the marks, and with 1 if some was not. "
+        "A report replaces its FILE, and needs a new or empty DIR.",
     )
     add = parser.add_argument
     add(
@@ -44,7 +45,12 @@ def add_to(commands: Commands) -> None:
     add("--feedback", type=Path, metavar="DIR", help="save a page for each learner")
     add("--similarity", type=Path, metavar="DIR", help="save the code for JPlag or Dolos")
     add("--gradescope", type=Path, metavar="ZIP", help="grade nobody, and build an autograder")
-    add("--points", nargs="+", metavar="LIST=N", help="such as 1=10 2-3=20 (default: 1 a TODO)")
+    add(
+        "--points",
+        nargs="+",
+        metavar="LIST=N",
+        help="what each module is worth, such as 1=10 2-3=20 (default: 1 a TODO)",
+    )
     add(
         "--modules",
         nargs="+",

@@ -63,7 +63,7 @@ def _run(args: argparse.Namespace) -> int:
     if args.variants:
         if not args.homework:
             print("Each zip holds its own solutions. To leave them out, add --homework.")
-        print("Give each learner their zip, and everyone tuned.gguf. See site/homework.md.")
+        print("Give each learner their zip, and everyone tuned.gguf. See site/grading.md.")
         print("Keep the roster, to grade with: agentlab grade DIR --variants --roster FILE")
         return 0
     go = "" if folder.samefile(".") else f"go to {shown} and "

@@ -15,9 +15,18 @@ _STATES = {
 
 
 def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("model", help="download, choose, start or stop the built-in model")
+    parser = commands.add_parser(
+        "model",
+        help="download, choose, start or stop the built-in model",
+        description="Manage the built-in model. `pull` downloads it, and tests it with one tool "
+        "call. `use` also makes it the one that answers. A lesson starts it by itself.",
+    )
     parser.add_argument(
-        "action", nargs="?", default="status", choices=["pull", "use", "start", "stop", "status"]
+        "action",
+        nargs="?",
+        default="status",
+        choices=["pull", "use", "start", "stop", "status"],
+        help="what to do (default: status)",
     )
     parser.add_argument(
         "model",

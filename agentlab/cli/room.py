@@ -27,10 +27,17 @@ def add_to(commands: Commands) -> None:
         help="let other computers join; give an address if the one shown is not the classroom's",
     )
     parser.add_argument(
-        "--port", type=_port, metavar="N", help="(default: as last time, or else 8770)"
+        "--port",
+        type=_port,
+        metavar="N",
+        help="where to listen (default: as last time, or else 8770)",
     )
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--new", action="store_true", help="start an empty room, with a new code")
+    which.add_argument(
+        "--new",
+        action="store_true",
+        help="start an empty room with a new code, and keep the old one in .agentlab",
+    )
     which.add_argument("--token", action="store_true", help="only print the instructor's token")
     parser.set_defaults(run=_run)
 

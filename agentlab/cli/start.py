@@ -11,7 +11,11 @@ _QUESTION = "Which company is the speaker of the talk on LoRA from?"  # it takes
 
 
 def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("start", help="fetch the model and watch an agent answer")
+    parser = commands.add_parser(
+        "start",
+        help="fetch the model and watch an agent answer",
+        description="Download the built-in model if you use it, and watch an agent answer.",
+    )
     parser.set_defaults(run=_run)
 
 

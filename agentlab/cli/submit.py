@@ -16,7 +16,12 @@ def add_to(commands: Commands) -> None:
         "how it will be graded. Nothing is sent, and your .env is never in it.",
     )
     parser.add_argument("--name", nargs="+", help="as your instructor knows you")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="(default: agentlab-NAME.zip)")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="another file or folder (default: agentlab-NAME.zip)",
+    )
     parser.set_defaults(run=_run)
 
 

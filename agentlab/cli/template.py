@@ -12,7 +12,8 @@ def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
         "template",
         help="show the prompt that a model's chat template writes",
-        description="Render a chat template with a question, tools and a thinking level.",
+        description="Render a chat template with a question, tools and a thinking level. "
+        "It needs no weights. Notes on it go to standard error.",
     )
     parser.add_argument(
         "model",

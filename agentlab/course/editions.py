@@ -205,7 +205,9 @@ def _readme(files: Files) -> str:
         "helps. `agentlab submit` makes the zip to hand in. See [every command](site/commands.md)."
     )
     if is_homework(files):
-        lines.append("\nThis is [a homework copy](site/homework.md), so it has no solutions.")
+        lines.append(
+            "\nThis is [a homework copy](site/grading.md#homework), so it has no solutions."
+        )
     return "\n".join(lines) + "\n"
 
 

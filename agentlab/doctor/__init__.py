@@ -1,4 +1,4 @@
-"""Find out why the course does not run on this computer. The manual is site/doctor.md.
+"""Find out why the course does not run on this computer. The manual is site/troubleshooting.md.
 
 A broken install is one of the things to report. So this file, `finding`, `private` and `install`
 need no package, and each other file is imported only when its check is about to run.

@@ -1,4 +1,4 @@
-"""List and create issues, on GitHub or on the practice tracker. See site/github.md."""
+"""List and create issues, on GitHub or on the practice tracker. See site/tools.md."""
 
 import logging
 

@@ -1,4 +1,4 @@
-"""Tools over the Model Context Protocol, in both directions. The manual is site/mcp.md."""
+"""Tools over the Model Context Protocol, in both directions. The manual is site/parts.md."""
 
 from agentlab import extras
 

@@ -9,6 +9,7 @@ from course_site import (
     gaps,
     lab,
     landing,
+    moved,
     navigation,
     search,
     slides,
@@ -20,6 +21,6 @@ from course_site import (
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     pages = (navigation, blocks, sources, steps, landing, gaps, teaching, search, fixes)
-    for part in (*pages, lab, slides):
+    for part in (*pages, lab, slides, moved):
         part.setup(app)
     return {"parallel_read_safe": False}

@@ -34,7 +34,7 @@ KINDS = [
     "code/03-loop/diff.html",
     "code/02-tools/starter/agent.py.html",
     "site/choosing-a-model.html",
-    "site/assistants.html",
+    "site/commands.html",
     "search.html?q=knitting",
     "search.html?q=KeyError",
     "site/troubleshooting.html#see-keyerror",
@@ -139,6 +139,10 @@ def test_no_page_scrolls_sideways_and_every_diagram_can_be_read(visit, site):
     }"""
     found = []
     for path in sorted(site.rglob("*.html")):
+        text = path.read_text(encoding="utf-8")
+        is_source = path.suffixes != [".html"] and path != site / KINDS[4]  # one stands for all
+        if is_source or 'http-equiv="refresh"' in text:
+            continue
         page.goto(path.as_uri())
         for screen, (width, height) in SCREENS.items():
             page.set_viewport_size({"width": width, "height": height})
@@ -450,17 +454,25 @@ def test_a_phones_menu_and_diagrams_work_by_keyboard(visit, expect):
 
 
 def test_a_wide_table_becomes_cards_on_a_phone_alone(visit, expect):
-    page = visit("site/troubleshooting.html#settings", "phone")
-    expect(page.locator("#settings td").nth(2)).to_be_in_viewport(ratio=1)
-    expect(page.locator("#settings thead")).to_be_hidden()
+    page = visit("site/teaching.html#choose-who-answers", "phone")
+    expect(page.locator("#choose-who-answers td").nth(2)).to_be_in_viewport(ratio=1)
+    expect(page.locator("#choose-who-answers thead")).to_be_hidden()
     page.set_viewport_size({"width": 1440, "height": 900})
-    expect(page.locator("#settings thead")).to_be_visible()
+    expect(page.locator("#choose-who-answers thead")).to_be_visible()
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_the_assistants_page_prints_on_one_sheet(visit, paper):
+def test_the_assistants_section_prints_on_one_sheet(visit, paper):
+    page = visit("site/troubleshooting.html")
+    page.add_style_tag(content="#start-here ~ section { display: none }")
     margin = dict.fromkeys(("top", "right", "bottom", "left"), "1cm")
-    assert visit("site/assistants.html").pdf(format=paper, margin=margin).count(b"/Page\n") == 1
+    assert page.pdf(format=paper, margin=margin).count(b"/Page\n") == 1
+
+
+def test_an_old_address_leads_to_its_subject(visit, expect):
+    page = visit("site/doctor.html#what-it-checks")
+    page.wait_for_url("**/troubleshooting.html#the-doctor")
+    expect(page.locator("#the-doctor h2")).to_be_in_viewport()
 
 
 def test_next_goes_to_the_next_lesson_and_the_theme_is_kept(visit, expect):

@@ -29,9 +29,9 @@ def skip_loudly(reason):
 
 
 def ollama(program, home, gguf):
-    """Use the Modelfile that the manual gives, with the paths that it tells you to fill in."""
-    page = (ROOT / "site/local-servers.md").read_text(encoding="utf-8")
-    rest = re.search(r"(?ms)^FROM .*?^ADAPTER .*?\n(.*?)^```", page)[1]
+    """Use the Modelfile that the manual links to, with the paths that it tells you to fill in."""
+    text = (ROOT / "agentlab/servers/builtin/Modelfile.txt").read_text(encoding="utf-8")
+    rest = re.search(r"(?ms)^FROM .*?^ADAPTER .*?\n(.*)", text)[1]
     modelfile = f'FROM "{gguf}"\nADAPTER "{ADAPTER}"\n{rest}'
     return other_servers.ollama(program, home, SMOLLM2.name, modelfile)
 

@@ -1,4 +1,4 @@
-"""The recipes in site/shared-model.md, read from that page and run on loopback."""
+"""The recipes in site/room.md, read from that page and run on loopback."""
 
 import os
 import re
@@ -32,7 +32,7 @@ from tests.wire.fake import Fake
 pytestmark = [pytest.mark.live, pytest.mark.external]
 
 CLASS_KEY, OWN_KEY = "sk-class-0123456789abcdef", "sk-own-fedcba9876543210"
-BLOCKS = lessons.blocks(lessons.ROOT / "site" / "shared-model.md")
+BLOCKS = lessons.blocks(lessons.ROOT / "site" / "room.md")
 HELLO = [{"role": "user", "content": "Hello!"}]
 SMOLLM2 = models.MODELS["smollm2"]
 

@@ -1,4 +1,4 @@
-"""A real bundle, installed as site/offline.md says, on a computer that has no package index."""
+"""A real bundle, installed as site/room.md says, on a computer that has no package index."""
 
 import sys
 from contextlib import contextmanager

@@ -1,1 +1,1 @@
-"""One folder that installs the course with no network. The manual is site/offline.md."""
+"""One folder that installs the course with no network. The manual is site/room.md."""

@@ -1,4 +1,4 @@
-"""Turn a schedule that another program exported into our three files. See site/conference.md.
+"""Turn a schedule that another program exported into our three files. See site/tools.md.
 
 Each format's reader gives a `Schedule`, as the file has it. `tidy` then does what is the same for
 all: it makes the text plain, drops what is private, and numbers the days and the sessions.

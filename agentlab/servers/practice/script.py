@@ -1,4 +1,4 @@
-"""What a script is written with, and where scripts are found. See site/writing-a-lesson.md."""
+"""What a script is written with, and where scripts are found. See site/writing-a-module.md."""
 
 import importlib.util
 import pkgutil

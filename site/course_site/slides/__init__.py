@@ -1,4 +1,4 @@
-"""Write a deck of slides for each module. reveal.js presents it. See the-site.md."""
+"""Write a deck of slides for each module. reveal.js presents it. See architecture.md."""
 
 from pathlib import Path
 
