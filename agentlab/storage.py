@@ -15,6 +15,15 @@ from agentlab.errors import AgentlabError
 Json = dict[str, Any]
 
 
+class Damaged(AgentlabError):
+    """A stored file is there, and is not what it should be."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        advice = "It is unchanged. Repair it, or move it away to start afresh."
+        super().__init__(f"{path} is damaged: {cause}.\n{advice}")
+        self.cause = cause
+
+
 def folder() -> Path:
     """Return where a learner's runs store things. It may not exist yet."""
     return settings.workshop_root() / ".agentlab"
@@ -124,6 +133,4 @@ def read(path: Path, version: int = 1, check: Callable[[Json], object] | None = 
         cause = f"{error} is missing"
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         cause = str(error)
-    raise AgentlabError(
-        f"{path} is damaged: {cause}.\nIt is unchanged. Repair it, or move it away to start afresh."
-    )
+    raise Damaged(path, cause)

@@ -7,8 +7,6 @@ from agentlab import app
 from agentlab.cli import Commands
 from agentlab.cli._options import add_tools_option, up_to
 
-_port = up_to(65535)
-
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
@@ -28,7 +26,7 @@ def add_to(commands: Commands) -> None:
         ("--ui-port", "page", app.UI_PORT),
     ):
         about = f"the {whose}'s port (default: {port})"
-        parser.add_argument(flag, type=_port, default=port, metavar="N", help=about)
+        parser.add_argument(flag, type=up_to(65535), default=port, metavar="N", help=about)
     add_tools_option(parser)
     parser.add_argument("--wire", action="store_true", help="print each request to the model")
     parser.set_defaults(run=_run)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from agentlab import console
 from agentlab.cli import Commands
-from agentlab.cli._options import up_to as _up_to
+from agentlab.cli._options import up_to
 from agentlab.errors import AgentlabError
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def add_to(commands: Commands) -> None:
         metavar="LIST",
         help="such as 1-3,6 or tools (default: each that somebody has started)",
     )
-    add("--timeout", type=_up_to(3600), metavar="SECONDS", help="for each check (default: 30)")
-    add("--memory", type=_up_to(10**6), metavar="MB", help="for each check (default: 1024)")
-    add("--jobs", type=_up_to(64), metavar="N", help="checks at once (default: a core each, to 8)")
+    add("--timeout", type=up_to(3600), metavar="SECONDS", help="for each check (default: 30)")
+    add("--memory", type=up_to(10**6), metavar="MB", help="for each check (default: 1024)")
+    add("--jobs", type=up_to(64), metavar="N", help="checks at once (default: a core each, to 8)")
     parser.set_defaults(run=_run)
 
 

@@ -9,8 +9,6 @@ from agentlab.cli import Commands
 from agentlab.cli._options import up_to
 from agentlab.errors import AgentlabError
 
-_port = up_to(65535)
-
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser(
@@ -28,7 +26,7 @@ def add_to(commands: Commands) -> None:
     )
     parser.add_argument(
         "--port",
-        type=_port,
+        type=up_to(65535),
         metavar="N",
         help="where to listen (default: as last time, or else 8770)",
     )

@@ -99,12 +99,11 @@ def _read() -> Progress | None:
     try:
         return _parse(storage.read(path(), check=_parse))
     except AgentlabError as error:
-        _, damaged, cause = str(error).partition(" is damaged: ")
-        if damaged and (kept := _set_aside()):
+        if isinstance(error, storage.Damaged) and (kept := _set_aside()):
             log.warning(
-                "Your progress file is damaged: %s\nIt is kept as %s.\n"
+                "Your progress file is damaged: %s.\nIt is kept as %s.\n"
                 "Your code is safe. To count it again: agentlab check --all",
-                cause.split("\n")[0],
+                error.cause,
                 shown(kept),
             )
             return Progress()

@@ -234,9 +234,7 @@ def _load_all(folder: Path) -> dict[str, Learner]:
     for path in sorted(folder.glob("learners/*.json")):
         try:
             learners[path.stem] = _load(path)
-        except AgentlabError as error:
-            if " is damaged: " not in str(error):
-                raise
+        except storage.Damaged:
             kept = path.rename(_unused(path.with_suffix(".damaged")))
             log.warning("One learner must join again. Their file is damaged, and kept as %s", kept)
     return learners
