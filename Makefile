@@ -18,7 +18,7 @@ setup:  # build .venv, with the tools for notebooks, tests and linting
 	@$(PYTHON) scripts/bootstrap.py --venv $(VENV) dev
 
 lab: setup  # open the worked notebooks in JupyterLab
-	$(VENV_PYTHON) -m jupyterlab
+	$(VENV_PYTHON) -m jupyterlab --LabApp.default_url=/lab/tree/$(wildcard solutions)
 
 test: setup  # needs no model and no key
 	$(VENV_PYTHON) -m pytest -n auto
