@@ -1,4 +1,4 @@
-# Each target is a command or two that also work without make. The README lists them for Windows.
+# Each target is a command or two that also work without make. site/install.md has them for Windows.
 VENV := .venv
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python

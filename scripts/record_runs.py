@@ -4,7 +4,7 @@
     python scripts/record_runs.py 03     # one module's
 
 Each comes from the module's real solution. The practice model's run is recorded again too, so
-that both show the same code. site/architecture.md describes the files.
+that both show the same code. site/limits.md describes the files.
 """
 
 import argparse

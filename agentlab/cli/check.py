@@ -19,10 +19,8 @@ def add_to(commands: Commands) -> None:
     add_module_argument(scope)
     scope.add_argument("--all", action="store_true", help="check every module")
     which = parser.add_mutually_exclusive_group()
-    which.add_argument(
-        "--solution", action="store_true", help="check the solution, which is no progress"
-    )
-    which.add_argument("--file", type=Path, metavar="PATH", help="check this file, likewise")
+    which.add_argument("--solution", action="store_true", help="check the solution instead")
+    which.add_argument("--file", type=Path, metavar="PATH", help="check this file instead")
     parser.add_argument(
         "--live",
         action="store_true",

@@ -22,7 +22,7 @@ def apply(listing: bytes, slug: str, part: Part, text: str) -> str:
     except ValueError as error:
         cause = "it is not saved as UTF-8" if isinstance(error, UnicodeDecodeError) else error
         raise AgentlabError(
-            f"Cannot use code/{slug}/{FILE}: {cause}.\nFix that file. See site/grading.md."
+            f"Cannot use code/{slug}/{FILE}: {cause}.\nFix that file. See site/writing-a-module.md."
         ) from None
     return text
 

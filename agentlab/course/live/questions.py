@@ -1,4 +1,4 @@
-"""Read a module's questions from its `live.py`. site/teaching.md says how to write one."""
+"""Read a module's questions from its `live.py`. site/writing-a-module.md says how to write one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
