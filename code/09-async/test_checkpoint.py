@@ -37,10 +37,12 @@ Json = dict[str, Any]
 
 # The processor runs agentlab.loop too, which is what TODO 4 asks for.
 HELPERS = ["agentlab.loop", "agentlab.course.helpers.loop", "agentlab.course.helpers.aloop"]
+MOST_TRIES = 10
 
 
 @todo(1, helpers=HELPERS)
 async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedModel) -> None:
+    be_patient(agent)
     for each in (some_sum(), call("divide", a=7, b=0)):
         with explaining(
             "context manager protocol", "with-not-async", "Write `async with`, not `with`."
@@ -59,14 +61,18 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
     await agent.run_call(call("book_seat"))
     expect(
         len(booked) < 2,
-        "The model made one call, and your code ran the tool more than once.\n"
-        "Await aexecute in one place only, and keep what it gives as `result`.",
+        "The tool answered in time, and your code ran it again.\n"
+        "Keep what aexecute gives as `result`. Try again only after a TimeoutError.",
         id="tool-ran-twice",
     )
 
+    tries = []
+
     async def count_seats() -> str:
         """Count the free seats."""
-        await asyncio.sleep(0.3)  # an event loop fires its timers in order, however busy it is
+        tries.append(True)
+        if len(tries) <= MOST_TRIES:
+            await asyncio.sleep(0.3)  # an event loop fires its timers in order, however busy it is
         return "too late"
 
     vars(agent).update(TOOLBOX=Toolbox([count_seats]), TOOL_TIMEOUT=0.001)
@@ -78,17 +84,25 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
             "Put `try` around the whole `async with`, and make the error the result.",
             id="timeout-not-caught",
         ) from None
+    expect(
+        len(tries) <= MOST_TRIES,
+        "A tool timed out {most} times in a row, and your code was still trying it.\n"
+        "Some tools never answer. After a few tries, make the error the result.",
+        id="never-gives-up",
+        most=MOST_TRIES,
+    )
     expect_text(result)
     expect_encoded_once(result, "a tool that timed out")
     expect(
         "too late" not in result,
         "A tool took longer than TOOL_TIMEOUT, and your code waited for it all the same.\n"
-        "Await aexecute inside asyncio.timeout(TOOL_TIMEOUT). Plain execute cannot be stopped.",
+        "Every try needs asyncio.timeout(TOOL_TIMEOUT) around it, and aexecute, not execute.",
         id="no-timeout",
     )
     expect(
         "error" in result.lower(),
-        'A tool timed out, and the result was {result}.\nTell the model of the "error".',
+        "A tool timed out, and the result was {result}.\n"
+        'Give json.dumps a dict with the key "error", so the model knows that the call failed.',
         id="timeout-not-reported",
         result=brief(result),
     )
@@ -96,6 +110,7 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
 
 @todo(2, helpers=HELPERS)
 async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> None:
+    be_patient(agent)
     calls, watch = [some_sum() for _ in range(random.randint(3, 5))], Overlap(agent)
     with explaining(
         "unhashable type",
@@ -129,6 +144,7 @@ async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> Non
 
 @todo(3, helpers=HELPERS)
 async def test_the_async_loop(agent: ModuleType, model: ScriptedModel) -> None:
+    be_patient(agent)
     text, other_work = unique("Hello!"), asyncio.Event()
     model.play(text)
     asyncio.get_running_loop().call_soon(other_work.set)
@@ -234,6 +250,11 @@ async def test_the_processor_does_the_same(agent: ModuleType, model: ScriptedMod
             id="question-as-template",
         ) from None
     expect_question(model.requests[0], question)
+
+
+def be_patient(agent: ModuleType) -> None:
+    """The limit is the learner's choice, and a short one must not fail on a busy computer."""
+    vars(agent)["TOOL_TIMEOUT"] = 30
 
 
 class Overlap:

@@ -1,4 +1,4 @@
-"""Module 09: an async agent, by hand and ready-made. The lesson is modules/09-async.md."""
+"""Module 09: an agent that runs its calls together. The lesson is modules/09-async.md."""
 
 import asyncio
 import json
@@ -12,10 +12,11 @@ from agentlab.registry import Toolbox
 Json = dict[str, Any]
 
 EVENT = "Lumen AI Summit"
+# There is no f before this string, so {event} is a gap that is filled in later.
 SYSTEM = "You are the assistant for the {event}. Use the tools for every fact and every sum."
 TOOLBOX = Toolbox([add, subtract, multiply, divide, tools.get_session])
 MAX_ROUNDS = 5
-TOOL_TIMEOUT = 30  # seconds
+TOOL_TIMEOUT = 30  # the most seconds to wait for a tool. After TODO 2, you choose it.
 
 
 async def run_call(call: Json) -> Json:
@@ -23,8 +24,9 @@ async def run_call(call: Json) -> Json:
     name, arguments = call["function"]["name"], call["function"]["arguments"]
     console.tool(name, arguments)
 
-    # TODO 1: Set `result` by awaiting TOOLBOX.aexecute(name, arguments), for at most
-    # TOOL_TIMEOUT seconds. On TimeoutError, set it to JSON text with an "error" instead.
+    # TODO 1: Await TOOLBOX.aexecute(name, arguments), and name what it gives `result`.
+    # Put that line inside `async with asyncio.timeout(TOOL_TIMEOUT):`, and both inside `try:`.
+    # Under `except TimeoutError:`, set `result` to JSON text with an "error" for the model.
     raise NotImplementedError("TODO 1")
 
     console.result(result)
@@ -33,20 +35,22 @@ async def run_call(call: Json) -> Json:
 
 async def run_calls(calls: list[Json]) -> list[Json]:
     """Run a round's calls at the same time, and return a message for each."""
-    # TODO 2: Make a run_call(call) for each call, without awaiting it.
-    # Then await them all together with asyncio.gather, and return the list that it gives.
+    # TODO 2: Make a list that holds run_call(call) for each call. Use no `await` yet.
+    # Give the list to asyncio.gather, with a * in front. Await that, and return what it gives.
     raise NotImplementedError("TODO 2")
 
 
 async def by_hand(question: str) -> str:
+    """Answer a question with an agent loop of your own."""
     messages: list[Json] = [
         {"role": "system", "content": SYSTEM.format(event=EVENT)},
         {"role": "user", "content": question},
     ]
 
-    # TODO 3: Up to MAX_ROUNDS times, await llm.achat, offering TOOLBOX.schemas.
+    # TODO 3: Do this at most MAX_ROUNDS times.
+    # Await llm.achat with the messages, and offer TOOLBOX.schemas.
     # If the reply has no tool calls, return its content.
-    # Otherwise append the reply, and then each message that run_calls gives.
+    # Append the reply. Await run_calls with its calls, and add each message that you get.
     raise NotImplementedError("TODO 3")
 
     console.note("No more tools. Asking for an answer from the results so far.")
@@ -55,11 +59,13 @@ async def by_hand(question: str) -> str:
 
 
 async def with_processor(question: str) -> str:
-    # TODO 4: Make a PromptBuilder from the templates SYSTEM and "{question}", and a
-    # RequestProcessor from that and TOOLBOX. Set `run` by awaiting its process(...),
-    # with a value for each variable in the templates.
+    """Answer a question with the library's async loop."""
+    # TODO 4: Make a PromptBuilder. Its system template is SYSTEM, and its user one "{question}".
+    # Make a RequestProcessor from that builder and TOOLBOX.
+    # Await its process(...) with a value for each gap, and name what it gives `run`.
     raise NotImplementedError("TODO 4")
 
+    # The run is over. Show the calls that it made.
     for call in run.calls:
         console.tool(call.name, json.dumps(call.arguments))
         console.result(call.result)
