@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import random
-import threading
 import traceback
 from types import ModuleType
 from typing import Any
@@ -17,7 +16,12 @@ CAPTURES = [
     ("4k3/8/4p3/3p4/8/8/8/3QK3 w", "Qxd5", True, "the pawn on e6 can take back"),
     ("4k3/8/8/3p4/8/8/8/3QK3 w", "Qxd5", False, "nothing can take back"),
     ("3qk3/8/8/8/3P4/4P3/8/4K3 b", "Qxd4", True, "the pawn on e3 can take back"),
-    ("4k3/4n3/8/3p4/8/8/8/3QR1K1 w", "Qxd5", False, "the knight is pinned to its king"),
+    (
+        "4k3/4n3/8/3p4/8/8/8/3QR1K1 w",
+        "Qxd5",
+        False,
+        "taking back would leave Black's king in check",
+    ),
     ("7k/8/8/3p4/8/8/K2R4/3r4 w", "Rxd5", True, "the rook on d1 can take back, once d2 is empty"),
     ("r3k3/8/8/P2p4/8/8/8/3QK3 w", "Qxd5", False, "the rook can take only the pawn, elsewhere"),
 ]
@@ -50,8 +54,10 @@ def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: Scri
         )
         expect(
             said == hangs,
-            "For {name} in {fen}, `hangs` gave {said}, but {why}.\n"
-            "Play the move on the copy first. Then look through all of the copy's legal_moves.",
+            "For {name}, `hangs` gave {said}, but {why}.\n"
+            "Push the move on the copy first. Return False only once you have looked through\n"
+            "all of the copy's legal_moves. To see this board, run:\n"
+            "python code/11-chess/be_the_model.py code/11-chess/starter/agent.py {fen}",
             id="hangs-wrong",
             name=name,
             fen=fen,
@@ -155,13 +161,6 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
             id="first-move-refused",
             error=error,
         ) from None
-    except TypeError as error:
-        expect(
-            "lock' object is not callable" not in str(error),
-            "self.lock is not a function.\nWrite `with self.lock:`, with no brackets.",
-            id="lock-called",
-        )
-        raise
     expect(
         turn.move == first,
         "make_move gave {result}, and self.move was then {move}.\n"
@@ -184,12 +183,6 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
         id="second-move-misexplained",
         error=brief(result["error"]),
     )
-    expect(
-        sum("error" not in each for each in race(agent, board, first, second)) == 1,
-        "Two calls ran at the same time. Both saw that self.move was None, and both moved.\n"
-        "Put both the test and the assignment inside `with self.lock:`.",
-        id="race-not-locked",
-    )
 
 
 @todo(4, helpers=HELPERS)
@@ -207,21 +200,24 @@ def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None
         move=brief(move),
     )
 
-    model.play("Done.")  # it says so, but has called nothing
-    move, fallback = choose(agent, board)
-    expect(
-        isinstance(move, Move) and board.is_legal(move),
-        "The model made no move, and choose_move returned {move}.\n"
-        "The game needs a Move all the same: pick one from list(board.legal_moves).",
-        id="no-fallback",
-        move=brief(move),
-    )
-    expect(
-        any(line.strip() and line not in printed.splitlines() for line in fallback.splitlines()),
-        "Your code chose the move, and did not say so. It would pass for the model's.\n"
-        "Announce the fallback with console.note, and only when there is one.",
-        id="fallback-not-announced",
-    )
+    usual = printed.splitlines()
+    # A fallback may look for a capture, so try it with none, a safe one and one that hangs.
+    for board in (Board(), Board(CAPTURES[1][0]), Board(CAPTURES[0][0])):
+        model.play(then="Done.")  # it says so, but calls nothing, however often it is asked
+        move, fallback = choose(agent, board)
+        expect(
+            isinstance(move, Move) and board.is_legal(move),
+            "The model made no move, and choose_move returned {move}.\n"
+            "The game needs a Move all the same, not its name. Pick one from board.legal_moves.",
+            id="no-fallback",
+            move=brief(move),
+        )
+        expect(
+            any(line.strip() and line not in usual for line in fallback.splitlines()),
+            "Your code chose the move, and did not say so. It would pass for the model's.\n"
+            "Announce every fallback with console.note, and only when there is one.",
+            id="fallback-not-announced",
+        )
 
 
 def make_move(turn: Any, text: str) -> dict[str, str]:
@@ -240,45 +236,6 @@ def make_move(turn: Any, text: str) -> dict[str, str]:
 def choose(agent: ModuleType, board: Board) -> tuple[object, str]:
     with contextlib.redirect_stdout(io.StringIO()) as screen:
         return agent.choose_move(board.copy()), screen.getvalue()
-
-
-def race(agent: ModuleType, board: Board, first: Move, second: Move) -> list[dict[str, str]]:
-    """Start a second call at the worst moment: just after the first has read self.move."""
-    results, lock, rival_stopped = [], threading.Lock(), threading.Event()
-
-    def play_second() -> None:
-        results.append(make_move(turn, board.san(second)))
-        rival_stopped.set()
-
-    rival = threading.Thread(target=play_second, daemon=True)
-
-    class WatchedLock:
-        release = lock.release
-
-        def acquire(self) -> bool:
-            if lock.locked():
-                rival_stopped.set()
-            return lock.acquire()
-
-        __enter__ = acquire
-
-        def __exit__(self, *error: object) -> None:
-            lock.release()
-
-    class Raced(agent.MyTurn):  # type: ignore[misc, name-defined]
-        def __getattribute__(self, name: str) -> Any:
-            value = super().__getattribute__(name)
-            if name == "move" and rival.ident is None:
-                rival.start()
-                rival_stopped.wait(5)  # it runs out only if the learner made a lock of their own
-            return value
-
-    turn = Raced(board)
-    turn.lock = WatchedLock()
-    results.append(make_move(turn, board.san(first)))
-    if rival.ident is not None:
-        rival.join()
-    return results
 
 
 def some_position() -> Board:

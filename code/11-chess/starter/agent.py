@@ -13,21 +13,22 @@ MAX_ROUNDS = 8
 
 def hangs(board: Board, move: Move) -> bool:
     """Say whether the opponent could take the capturing piece straight back."""
-    # TODO 1: Push the move on a copy of the board. Return whether any of the
-    # legal moves there has the same to_square as this move.
+    # TODO 1: Copy the board, and push the move on the copy. It is the opponent's turn there.
+    # Return True if any of the copy's legal_moves has the same to_square as `move`, else False.
     raise NotImplementedError("TODO 1")
 
 
 class MyTurn(Turn):
-    """One move's tools. These two are yours, and five more come from Turn."""
+    """The tools for one turn. It has all of Turn's, but these two replace the library's own."""
 
     def get_captures(self) -> list[dict[str, Any]]:
         """List your captures: what each takes, and whether your piece hangs (can be taken back)."""
         board = self.position()
-        return [
-            capture | {"hangs": hangs(board, board.parse_san(capture["move"]))}
-            for capture in super().get_captures()
-        ]
+        captures = super().get_captures()  # the library's list, with a dict for each capture
+        for capture in captures:
+            move = board.parse_san(capture["move"])
+            capture["hangs"] = hangs(board, move)  # your answer replaces the library's
+        return captures
 
     def make_move(self, move: str) -> dict[str, Any]:
         """Play your one move for this turn.
@@ -38,12 +39,13 @@ class MyTurn(Turn):
         board = self.position()
         advice = f"{move} is not legal. Choose from: {', '.join(self.get_legal_moves())}."
 
-        # TODO 2: Set `chosen` to board.parse_san(move). If that raises ValueError,
-        # or gives a move that is not in board.legal_moves, raise ToolError(advice).
+        # TODO 2: `move` is the model's text. Set `chosen` to the Move from board.parse_san(move).
+        # If that raises ValueError, raise ToolError(advice).
+        # If `chosen` is not in board.legal_moves, raise the same error.
         raise NotImplementedError("TODO 2")
 
-        # TODO 3: While you hold self.lock, raise ToolError if self.move is set already,
-        # and otherwise set it to `chosen`.
+        # TODO 3: self.move is None until the model has moved. If it has, raise a ToolError
+        # that says so. Otherwise set self.move to `chosen`.
         raise NotImplementedError("TODO 3")
 
         return {"played": board.san(chosen)}
@@ -53,18 +55,19 @@ def choose_move(board: Board) -> Move:
     """Return a legal move, whatever the model does."""
     turn = MyTurn(board)
     messages = [
-        {"role": "system", "content": PROMPTS[board.turn]},
+        {"role": "system", "content": PROMPTS[board.turn]},  # one for White, one for Black
         {"role": "user", "content": "It is your move."},
     ]
-    act(messages, turn.toolbox(), MAX_ROUNDS, on_message=show_message, parallel=True)
+    act(messages, turn.toolbox(), MAX_ROUNDS, on_message=show_message)
 
-    # TODO 4: If the model made a move, it is in turn.move: return it. If not, choose a
-    # random legal move, say with console.note that it is a fallback, and return that.
+    # TODO 4: If the model made a move, it is in turn.move: return it.
+    # If not, choose a legal Move yourself. How is up to you: the lesson gives three ways.
+    # Say with console.note that it is a fallback, and return it.
     raise NotImplementedError("TODO 4")
 
 
 def answer(position: str) -> str:
-    """Make one move, after the moves so far or in a position written as a FEN."""
+    """Make one move, given the moves so far, such as "e4 e5", or a FEN."""
     board = read_position(position)
     if board.is_game_over():
         console.note("That game is over.")
