@@ -1,12 +1,36 @@
+import gc
 import os
+import ssl
+import sys
+import tempfile
+import threading
+from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import settings
 
+from agentlab.course import runner
+from agentlab.course.judge import judge
 from scripts.notebooks import NO_WEB
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
+
+# Many containers set this. Each Python that a test starts would then compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going through thousands of tests again and again."""
+    gc.freeze()
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """As pytest's own, which lists the folders of all earlier tests to number the next."""
+    return Path(tempfile.mkdtemp(prefix="test-", dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +46,30 @@ def own_settings(request, monkeypatch, tmp_path):
     monkeypatch.setenv("AGENTLAB_ENV_FILE", str(tmp_path / ".env"))
     if not live:
         monkeypatch.setenv("AGENTLAB_HOME", str(tmp_path / "agentlab-home"))
+
+
+@pytest.fixture(autouse=True)
+def no_public_certificates(request, monkeypatch):
+    """Every httpx client loads them, which takes longer than most tests. Loopback needs none."""
+    load, public = ssl.SSLContext.load_verify_locations, certifi.where()
+
+    def load_any_other(context, cafile=None, *others, **named):
+        if cafile != public:
+            load(context, cafile, *others, **named)
+
+    if not any(map(request.node.get_closest_marker, ("live", "package"))):
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", load_any_other)
+
+
+@pytest.fixture
+def unguarded(monkeypatch):
+    """Judge in this process, for tests of what a command does around a check."""
+    guarded = runner.check
+
+    def check(module, path, *limits, **more):
+        if threading.current_thread() is threading.main_thread():
+            return judge(module, path)
+        return guarded(module, path, *limits, **more)  # the judge borrows the whole process
+
+    monkeypatch.setattr(runner, "check", check)

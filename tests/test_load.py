@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture
-def module(tmp_path, monkeypatch):
+def module(tmp_path, monkeypatch, unguarded):
     for name in ("modules", "data", "code/04-registry"):
         shutil.copytree(ROOT / name, tmp_path / "workshop" / name)
     monkeypatch.chdir(tmp_path / "workshop")

@@ -49,7 +49,7 @@ def test_a_new_projects_tests_pass_whatever_its_env_says(project):
     assert f"@ {settings.course_source().as_uri()}" in (project / "requirements.txt").read_text()
 
 
-def test_a_new_project_passes_the_capstone_only_once_it_is_made_ones_own(project):
+def test_a_new_project_passes_the_capstone_only_once_it_is_made_ones_own(project, unguarded):
     def passed():
         capstone = modules.find("22", settings.course_source())
         return [each.passed for each in runner.check(capstone, project / "agent.py", timeout=300)]

@@ -44,7 +44,7 @@ def _scene(path: Path, subject: str, text: str) -> Scene:
     first = _LINE.search(text)
     if not first:
         raise ValueError(f"{path.name}, {subject}: there is no dialogue.")
-    functions = _functions(text[: first.start()])
+    box = Toolbox(_functions(text[: first.start()]))
     system, dialogues = None, []
     for block in re.split(r"\n\s*\n(?=user:)", text[first.start() :]):
         _, *parts = _LINE.split(block)
@@ -52,10 +52,10 @@ def _scene(path: Path, subject: str, text: str) -> Scene:
         if lines[0][0] == "system":
             system = lines.pop(0)[1]
         try:
-            dialogues += [_dialogue(lines, functions)] if lines else []
+            dialogues += [_dialogue(lines, box)] if lines else []
         except ValueError as error:
             raise ValueError(f"{path.name}, {subject}, {lines[0][1]!r}: {error}") from None
-    return Scene(subject, system, Toolbox(functions).schemas, dialogues)
+    return Scene(subject, system, box.schemas, dialogues)
 
 
 def _functions(code: str) -> list[Callable[..., Any]]:
@@ -70,10 +70,9 @@ def _functions(code: str) -> list[Callable[..., Any]]:
     ]
 
 
-def _dialogue(lines: list[tuple[str, str]], functions: list[Callable[..., Any]]) -> list[Json]:
+def _dialogue(lines: list[tuple[str, str]], box: Toolbox) -> list[Json]:
     if not re.fullmatch(r"(u(cr?)*m)+", "".join(who[0] for who, _ in lines)):
         raise ValueError("each question needs user:, then any calls, then model:")
-    box = Toolbox(functions)
     messages: list[Json] = []
     with tempfile.TemporaryDirectory() as home, patch.object(storage, "folder", lambda: Path(home)):
         for (who, said), (next_who, written) in zip(lines, [*lines[1:], ("", "")], strict=True):

@@ -6,6 +6,7 @@ Each `for` and `while` is compiled with a call at the top of its body, which tim
 import ast
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType
 
@@ -20,8 +21,12 @@ _clock = getattr(time, "thread_time", time.perf_counter)  # a browser has only t
 
 def compile_watched(path: Path) -> CodeType:
     """Compile the file as it is, with the same line numbers, but with its loops watched."""
-    tree = _Watcher().visit(ast.parse(path.read_bytes(), str(path)))
-    return compile(tree, str(path), "exec")
+    return _compiled(path.read_bytes(), str(path))
+
+
+@lru_cache(maxsize=1)  # each TODO's check loads the same file
+def _compiled(source: bytes, name: str) -> CodeType:
+    return compile(_Watcher().visit(ast.parse(source, name)), name, "exec")
 
 
 class _Watcher(ast.NodeTransformer):

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from agentlab import pyfile, storage
@@ -112,7 +113,7 @@ def _on_disk(module: Module) -> str | None:
         return None
 
 
-def _read(module: Module) -> tuple[list[str], list[_Gap]]:
+def _read(module: Module) -> tuple[list[str], tuple[_Gap, ...]]:
     module.require_solution()
     try:
         source = module.solution.read_text(encoding="utf-8-sig")
@@ -123,7 +124,8 @@ def _read(module: Module) -> tuple[list[str], list[_Gap]]:
         raise AgentlabError(f"Cannot use {module.solution}: {cause}. Fix or restore it.") from None
 
 
-def _gaps(source: str) -> list[_Gap]:
+@lru_cache  # one command asks about the same solution many times
+def _gaps(source: str) -> tuple[_Gap, ...]:
     lines = source.split("\n")
     in_string: set[int] = set()  # these lines' indentation means nothing
     statements: set[int] = set()  # these lines start a statement inside a function
@@ -150,7 +152,7 @@ def _gaps(source: str) -> list[_Gap]:
         gaps.append(_Gap(number, start, end, indent, not statements.isdisjoint(range(start, end))))
     if not gaps or sorted(gap.number for gap in gaps) != list(range(1, len(gaps) + 1)):
         raise ValueError("its `# TODO n:` comments must be numbered from 1, each number once")
-    return gaps
+    return tuple(gaps)
 
 
 def _end_of_answer(lines: list[str], start: int, level: int, in_string: set[int]) -> int:

@@ -35,7 +35,7 @@ def test_a_failed_check_gives_one_hint_and_where_to_look(workshop, capsys):
     )
 
 
-def test_a_pass_says_what_comes_next(workshop, capsys, monkeypatch):
+def test_a_pass_says_what_comes_next(workshop, unguarded, capsys, monkeypatch):
     assert main(["check", "hello", "--solution"]) == 0
     assert "Next: Give it tools (modules/02-tools.md)" in capsys.readouterr().out
     monkeypatch.chdir("code")

@@ -260,7 +260,7 @@ def test_an_untouched_stand_in_is_noticed(copy):
     assert todos.first_unwritten(path, started).number == 2
 
 
-def test_from_the_first_check_to_the_instructors_grade(copy, run, tmp_path):
+def test_from_the_first_check_to_the_instructors_grade(copy, run, unguarded, tmp_path):
     module, handed_in = modules.find("03"), tmp_path / "handed in"
     fresh, right = module.starter.read_bytes(), answered(modules.find("03", ROOT))
     assert run("submit", "--name", "Ada")[0] == 2  # nothing is started

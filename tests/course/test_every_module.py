@@ -1,9 +1,11 @@
 """What must hold for each module. A new module joins in by having an answers.toml."""
 
 import ast
+import io
 import os
 import pkgutil
 import re
+import runpy
 import shutil
 import socket
 import subprocess
@@ -80,7 +82,6 @@ def check(module, path, needs=None):
         raise RuntimeError("There are no threads, sockets or processes here.")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SSL_CERT_DIR", str(path.parent))  # as in the guarded process: none to load
         if "needs" not in ANSWERS[module.slug]:
             patch.setattr(threading.Thread, "start", refuse)
             patch.setattr(socket.socket, "__init__", refuse)
@@ -225,17 +226,23 @@ def test_the_solution_runs_as_a_script(module):
 
 
 @every_module
-def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save):
-    source = starters.generate(module)
-    result = run_script(module, path := save(source))
-    assert "Traceback" not in result.stderr
+def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save, monkeypatch, capsys):
+    path = save(source := starters.generate(module))
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    monkeypatch.setattr("agentlab.console.screen.prepare", lambda *_: None)  # it changes logging
+    monkeypatch.setattr(sys, "argv", [str(path), ANSWERS[module.slug]["question"]])
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    with pytest.raises(SystemExit) as end:
+        runpy.run_path(str(path), run_name="__main__")
+    out, err = capsys.readouterr()
+    assert "Traceback" not in err
     if 'raise NotImplementedError("TODO' in source:
         first = first_failure(check(module, path))
-        assert f"TODO {first.todo} is not written yet" in result.stdout
-        assert f"agent.py:{first.line}\n" in result.stdout
-        assert result.returncode == 1
+        assert f"TODO {first.todo} is not written yet" in out
+        assert f"agent.py:{first.line}\n" in out
+        assert end.value.code == 1
     else:
-        assert result.returncode == 0, result.stderr
+        assert end.value.code == 0, err
 
 
 @every_module

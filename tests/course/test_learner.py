@@ -11,6 +11,8 @@ from agentlab.cli import main
 from agentlab.course import backups, modules, nudges, progress, starters
 from tests.course.conftest import ROOT
 
+pytestmark = pytest.mark.usefixtures("unguarded")
+
 MINE = b"# my own work, not even UTF-8: \xff\r\n"
 
 

@@ -1,6 +1,5 @@
 """Add a module to a copy of the course with `agentlab scaffold`, which edits no other file."""
 
-import os
 import subprocess
 import sys
 from contextlib import chdir
@@ -15,6 +14,12 @@ pytestmark = pytest.mark.xdist_group("new-module")  # so that one copy serves ev
 
 SLUG = "99-door-signs"
 QUESTION = "Write a door sign."
+TESTS = [
+    *(f"tests/course/test_{name}.py" for name in ("every_module", "learner", "live")),
+    *(f"tests/test_{name}.py" for name in ("lessons", "manual", "practice", "site", "slides")),
+    "tests/room/test_failures.py",
+    f"solutions/{SLUG}.ipynb",
+]
 
 
 @pytest.fixture(scope="module")
@@ -27,31 +32,27 @@ def course(tmp_path_factory):
 
 
 @pytest.fixture
-def python(course):
+def agentlab(course, unguarded, monkeypatch, capsys):
+    monkeypatch.chdir(course)
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+
     def run(*words, exits=0):
-        environment = os.environ | {"AGENTLAB_PROVIDER": "practice", "PYTHONUTF8": "1"}
-        environment["PATH"] = ""  # with no npm, the site fetches nothing
-        command = [sys.executable, *words]
-        result = subprocess.run(command, cwd=course, env=environment, capture_output=True)
-        printed = (result.stdout + result.stderr).decode()
-        assert result.returncode == exits, printed
+        code, printed = main(words), "".join(capsys.readouterr())
+        assert code == exits, printed
         return printed
 
     return run
 
 
-def test_it_is_listed_and_checked(python):
-    assert SLUG in python("-m", "agentlab")
-    python("-m", "agentlab", "check", "99", "--solution")
-    assert "TODO 1 not yet" in python("-m", "agentlab", "check", "99", exits=1)
+def test_it_is_listed_and_checked(agentlab):
+    assert SLUG in agentlab()
+    agentlab("check", "99", "--solution")
+    assert "TODO 1 not yet" in agentlab("check", "99", exits=1)
 
 
-def test_the_practice_model_answers_its_question(python):
-    assert "Quiet, please." in python("-m", "agentlab", "ask", QUESTION)
-
-
-def test_the_live_check_asks_its_question(python):
-    assert f"{QUESTION} ... right" in python("-m", "agentlab", "check", "--live", "99")
+def test_the_practice_model_answers_its_question(agentlab):
+    assert "Quiet, please." in agentlab("ask", QUESTION)
+    assert f"{QUESTION} ... right" in agentlab("check", "--live", "99")
 
 
 def test_a_fresh_copy_has_its_files_and_no_other_changed(course):
@@ -67,23 +68,19 @@ def test_a_name_that_is_taken_or_unfit_writes_nothing(course, monkeypatch, name)
     assert set(course.glob("*/*")) == before
 
 
-def test_the_site_has_it_with_its_teaching_notes(python, course):
-    python("scripts/build_site.py")
-    site = course / "build/site"
-    assert f'href="modules/{SLUG}.html"' in (site / "index.html").read_text(encoding="utf-8")
-    page = (site / "site/teaching-notes.html").read_text(encoding="utf-8")
-    notes = page.partition(f'id="{SLUG}"')[2]
-    assert "code can make sure" in notes
-    assert f'href="../code/{SLUG}/solution/agent.py.html"' in notes
-
-
-def test_the_tests_take_it_in_as_they_are(python):
+def test_the_tests_take_it_in_as_they_are(course):
     """Run those that every module has, and those that look at the list of modules."""
+
+    def python(*words):
+        command = [sys.executable, "-X", "utf8", *words]
+        done = subprocess.run(command, cwd=course, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
     python("scripts/lessons.py")
     python("scripts/starters.py", "--check")
     python("scripts/mutate.py", "99")
     chosen = [SLUG, "door", "readme", "one_slug", "every_lesson", "rooms_limits"]
     chosen.append("(console_block and site/)")  # a transcript must not count the modules
-    printed = python("-m", "pytest", "-v", "-k", " or ".join(chosen))
-    for file in ("every_module", "learner", "lessons", "live", "manual", "practice", "site"):
-        assert f"test_{file}.py::" in printed
+    printed = python("-m", "pytest", "-v", "--assert=plain", "-k", " or ".join(chosen), *TESTS)
+    assert [file for file in TESTS if f"{file}::" not in printed] == []

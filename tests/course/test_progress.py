@@ -79,7 +79,7 @@ def test_a_newer_file_is_left_alone_and_hints_still_advance(workshop, capsys):
     assert progress.path().read_bytes() == newer
 
 
-def test_a_check_goes_on_when_nothing_can_be_saved(workshop, capsys):
+def test_a_check_goes_on_when_nothing_can_be_saved(workshop, unguarded, capsys):
     (workshop / ".agentlab").write_text("a file where the folder should be")
     assert main(["check", "2"]) == 1
     out, err = capsys.readouterr()

@@ -23,10 +23,12 @@ IMPORTS = "import httpx; from agentlab import llm"
 BODY = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}
 ASK = f"httpx.post(llm.connect().base_url + '/chat/completions', json={BODY})"
 KEEPS_ASKING = f"{IMPORTS}\ndef answer(q):\n  while 1:\n    try: {ASK}\n    except: pass"
+DEPENDS_ON_THE_PROCESS = {"raised-RecursionError", "exits", "waits-for-input", "asks-on-import"}
 
 
 @pytest.fixture
-def module(workshop):
+def module(workshop, monkeypatch):
+    monkeypatch.setattr(endless, "_QUICK_LOOP_SECONDS", 0.05)  # in this process only
     return modules.find("01")
 
 
@@ -72,10 +74,12 @@ def either_way(request):
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
-def test_a_broken_file_is_a_clear_not_yet(module, either_way, source, id, line):
-    verdicts = either_way(module, source)
+def test_a_broken_file_is_a_clear_not_yet(module, source, id, line):
+    verdicts = judged(module, source)
     assert [each.passed for each in verdicts] == [False] * 3
     assert (verdicts[0].id, verdicts[0].line) == (id, line)
+    if id in DEPENDS_ON_THE_PROCESS:
+        assert [each.id for each in check(module, source)] == [each.id for each in verdicts]
 
 
 def test_code_that_ends_the_process_is_told_so(module):
@@ -141,7 +145,7 @@ def test_a_long_sleep_is_stopped(module):
 
 def test_a_file_saved_on_windows_passes(module):
     source = module.solution.read_text(encoding="utf-8").replace("\n", "\r\n")
-    assert all(each.passed for each in check(module, source.encode("utf-8-sig")))
+    assert all(each.passed for each in judged(module, source.encode("utf-8-sig")))
 
 
 def test_keys_output_and_files_stay_apart(module, workshop, monkeypatch, capfd):
@@ -174,7 +178,7 @@ def test_an_async_check_sees_hints_and_endless_loops(module):
         "import asyncio\nasync def f(): return 1\n"
         "async def spin():\n  while True:\n    await asyncio.sleep(0)"
     )
-    one, two, three = check(module, source)
+    one, two, three = judged(module, source)
     assert (one.hint, two.passed, three.line) == ("Not two.", True, 4)
     assert three.id == "endless-loop"
 
@@ -297,8 +301,8 @@ def test_advice_cannot_redraw_the_terminal(module):
     assert advice == "raised \\x1b[2J\ncode/01-hello/starter/agent.py:7"
 
 
-def test_the_other_todos_are_not_blamed_for_a_file_that_does_not_load(module, either_way):
+def test_the_other_todos_are_not_blamed_for_a_file_that_does_not_load(module):
     source = module.solution.read_text(encoding="utf-8").replace("return text", "return text)")
-    verdicts = either_way(module, source)
+    verdicts = judged(module, source)
     assert [each.id for each in verdicts] == ["not-checked", "syntax-error", "not-checked"]
     assert first_failure(verdicts).todo == 2

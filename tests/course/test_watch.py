@@ -9,6 +9,8 @@ from agentlab.cli import _watching
 from agentlab.course import modules, progress, starters
 from agentlab.course.saves import Saves
 
+pytestmark = pytest.mark.usefixtures("unguarded")
+
 
 @pytest.fixture
 def watch(workshop, monkeypatch, capsys):
