@@ -6,7 +6,7 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +28,7 @@ from agentlab.course.checkpoint import (
 )
 
 Message = dict[str, Any]
+Listener = Callable[[str, tuple[Any, ...]], None]
 
 
 @todo(1)
@@ -166,11 +167,26 @@ def read(path: Path) -> object:
     return None
 
 
+def listeners() -> list[Listener]:
+    """Python tells each function in this list of each file that is opened, moved or removed."""
+    # A hook slows Python down and cannot be removed, so all the checks in a process share one.
+    is_first = "agentlab_listeners" not in vars(sys)
+    listening: list[Listener] = vars(sys).setdefault("agentlab_listeners", [])
+
+    def tell(event: str, args: tuple[Any, ...]) -> None:
+        for listener in listening:
+            listener(event, args)
+
+    if is_first:
+        sys.addaudithook(tell)
+    return listening
+
+
 @contextmanager
 def watching(path: Path) -> Iterator[list[NotYet]]:
     """Note each moment at which a crash would lose the file, however the learner's code writes."""
     dangers: list[NotYet] = []
-    active, rename = True, os.rename
+    rename = os.rename
 
     def is_it(name: Any) -> bool:
         return not isinstance(name, int) and Path(os.fsdecode(name)).absolute() == path
@@ -179,8 +195,6 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
         return Path(os.fsdecode(name)).resolve().is_relative_to(path.parent)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if not active:
-            return
         if event == "open" and is_it(args[0]) and args[2] & (os.O_WRONLY | os.O_RDWR):
             dangers.append(
                 NotYet(
@@ -227,12 +241,13 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
             )
         Path(source).replace(target)
 
-    sys.addaudithook(audit)  # Python tells it of each file that is opened, moved or removed
+    listeners().append(audit)
     vars(os)["rename"] = rename_as_on_windows
     try:
         yield dangers
     finally:
-        active, vars(os)["rename"] = False, rename
+        vars(os)["rename"] = rename
+        listeners().remove(audit)
 
 
 @todo(3, helpers=["agentlab.memory.trim"], max_lines=20_000)
