@@ -60,7 +60,8 @@ def test_the_request_is_sent(agent: ModuleType, model: ScriptedModel) -> None:
         id="wrong-model",
         model=brief(request.get("model")),
     )
-    expect_question(request, question)
+    if question not in str(request["messages"]):  # a wrong role is for TODO 3's check to name
+        expect_question(request, question)
     expect(
         request.headers.get("Authorization") == f"Bearer {model.api_key}",
         "Your request did not carry the API key, so a hosted provider would refuse it.\n"

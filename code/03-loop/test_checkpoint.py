@@ -9,6 +9,7 @@ from typing import Any
 
 from agentlab import conference, tools
 from agentlab.course.checkpoint import (
+    NotYet,
     ScriptedModel,
     call,
     expect,
@@ -33,7 +34,16 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
         switch_off_is_repeat(agent)
     text = unique("Hello!")
     model.play(text)
-    expect_answer(agent.answer(unique("Hello?")), text)
+    try:
+        expect_answer(agent.answer(unique("Hello?")), text)
+    except KeyError as error:
+        if error.args != ("tool_calls",):
+            raise
+        raise NotYet(
+            'The model gave a plain answer, which has no key "tool_calls".\n'
+            'Test with reply.get("tool_calls"), which gives None when the key is missing.',
+            id="tool-calls-assumed",
+        ).with_traceback(error.__traceback__) from None
 
     session = random.choice(conference.load().sessions)
     rounds = [
@@ -42,17 +52,19 @@ def test_the_loop_runs_until_the_answer(agent: ModuleType, model: ScriptedModel)
         [call("get_speaker", name=session.speakers[0])],
     ]
     question, text = unique(f"Who gives {session.title}?"), unique("Here is what I found.")
-    model.play(*rounds, text)
+    later = iter(rounds[1:])
+    model.play(rounds[0], then=lambda request: next(later, text) if offers_tools(request) else text)
     with naming_a_list_for_a_message("is_repeat takes the reply first, and then the messages."):
         returned = agent.answer(question)
     expect(
         len(model.requests) > len(rounds),
         "The model needed {needed} rounds of tools, but your code stopped in round "
         "{reached}.\n"
-        "Keep going until a reply has no tool calls, even when a tool gives an error.",
+        "Keep going until a reply has no tool calls, even when a tool gives an error.\n"
+        "Offer the tools in every round. If you lowered MAX_ROUNDS, put it back.",
         id="stopped-early",
         needed=len(rounds),
-        reached=len(model.requests),
+        reached=sum(map(offers_tools, model.requests)),
     )
     for done, request in enumerate(model.requests):
         expect_question(request, question)
@@ -86,8 +98,8 @@ def test_a_repeat_ends_the_loop(agent: ModuleType, model: ScriptedModel) -> None
     expect(
         made <= 2,
         "The model asked for {session} {made} times, and your code kept offering it tools.\n"
-        "Stop at the first repeat. Compare names and arguments: the id is new every time.\n"
-        "calls_in gives a list, so collect the earlier calls with `extend`, not `append`.",
+        "is_repeat must return True here. Print the earlier calls that it collects.\n"
+        "They should be one flat list of (name, arguments): use `extend`, not `append` or `=`.",
         id="repeat-not-noticed",
         session=a,
         made=made,

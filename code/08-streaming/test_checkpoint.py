@@ -109,18 +109,19 @@ def test_text_is_shown_before_the_stream_ends(agent: ModuleType, model: Scripted
                 id="text-not-shown",
                 piece=repr(piece),
             )
-        yield chunk({"content": "\x1b[2J"}, "stop")
+        yield chunk({}, "stop")
 
     try:
         with redirect_stdout(screen):
             reply = agent.read_reply(chunks())
+            agent.read_reply([chunk({"content": "\x1b[2J"}, "stop")])
     except llm.LLMError:
         raise NotYet(
             "Your code raised LLMError while the stream was still going.\n"
             "finish_reason is None until the end, so TODO 4 goes after the loop, not inside it.",
             id="raises-mid-stream",
         ) from None
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError) as error:
         if screen.getvalue():
             raise
         raise NotYet(
