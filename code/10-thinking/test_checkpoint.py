@@ -120,8 +120,9 @@ def test_calls_are_found(agent: ModuleType, model: ScriptedModel) -> None:
             )
         expect(
             isinstance(words, str) and words.split() == f"{before} {between} {after}".split(),
-            "Your answer was {words}.\n"
-            "It is the text before, between and after the calls, with the calls taken out.",
+            "No call was cut off, and your answer was {words}.\n"
+            "It must be all the text around the calls, and no more. Take them out with CALL.sub "
+            "first. Cut or warn only if a <tool_call> is still left.",
             id="answer-text-wrong",
             words=brief(words),
         )
