@@ -45,6 +45,7 @@ def test_answers_are_graded(agent: ModuleType, model: ScriptedModel) -> None:
         ([room, price], f"{price} euros.", False, "Every fact must be there."),
         ([room], room.upper(), True, "`mentions` ignores letter case."),
         ([price], f"{price}0 euros.", False, "`mentions` looks for whole words. `in` does not."),
+        ([room], f"{room}, for you.", True, '`in` finds "or" in "for". Use `mentions`.'),
         ([], "Hello!", True, "With no facts, none is missing. Nor must it name a room."),
     ]:
         verdict = graded(agent.grade_answer, agent.Case("A question?", [], facts), text)
