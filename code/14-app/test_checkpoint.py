@@ -6,6 +6,7 @@ Requests go straight to the learner's app, with no port.
 import asyncio
 import json
 import random
+import re
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
@@ -43,6 +44,7 @@ HINTS = {  # for errors whose own words say little to someone new to FastAPI
     ),
     "Each message must be a dict": (
         "Your list holds something other than dicts.\n"
+        'Start it with {"role": "system", "content": SYSTEM}. '
         "Add each of body.messages by itself, as each.model_dump().",
         "messages-not-dicts",
     ),
@@ -202,11 +204,12 @@ async def test_a_fault_is_a_502(agent: ModuleType, model: ScriptedModel) -> None
         status=response.status_code,
     )
     detail = field(response, "detail")
-    is_own_sentence = isinstance(detail, str) and len(detail.split()) > 1
+    code_in_quotes = re.search(r"^error$|\(error\)|\{error\}", str(detail))
+    is_own_text = isinstance(detail, str) and detail.strip() and not code_in_quotes
     expect(
-        cause in str(detail) or is_own_sentence,  # the learner chooses
+        cause in str(detail) or is_own_text,  # the learner chooses
         "The provider said {cause}, but your reply was {body}.\n"
-        'Under "detail", send either str(error) or a whole sentence of your own.',
+        'Under "detail", send str(error), with no quotes round it, or words of your own.',
         id="detail-missing",
         cause=repr(cause),
         body=brief(response.text),

@@ -76,6 +76,8 @@ async def tool_call(body: Conversation) -> Json:
 @app.exception_handler(llm.LLMError)
 async def model_failed(request: Request, error: llm.LLMError) -> JSONResponse:
     """FastAPI calls this when any endpoint raises an LLMError, and sends what it returns."""
+    console.say("log", str(error))  # this goes to the server's terminal, and not to the visitor
+
     # TODO 4: Return a JSONResponse with the status code 502, and a dict with the key "detail".
     # You decide what the visitor reads there: the error's own text, or a sentence of yours.
     return JSONResponse({"detail": str(error)}, status_code=502)
@@ -115,7 +117,7 @@ async def answer(question: str) -> str:
     word = question.strip().lower()
     if word in ("health", "tools", "failure"):
         text = (await send("GET", f"/api/{word}")).text
-        console.note(text if len(text) <= 90 else f"{text[:90]} ...")
+        console.note(text if len(text) <= 200 else f"{text[:64]} ...")
         sys.exit()
     if word == "bad":
         await send_bad_messages()
