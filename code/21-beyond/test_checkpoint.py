@@ -284,7 +284,11 @@ def expect_rounds(
     thinks = {"role": "assistant", "reasoning_content": unique("I need two things.")}
     model.play(thinks | {"content": "One moment.", "tool_calls": first}, second, text)
     read = getattr(agent, f"read_{protocol}")
-    expect_answer(agent.loop("What is on, and where is lunch?", ask, read, run_round), text)
+    try:
+        returned = agent.loop("What is on, and where is lunch?", ask, read, run_round)
+    except NotYet as why:  # point at the TODO, and not at the line of `loop` that called our check
+        raise why.with_traceback(None) from None
+    expect_answer(returned, text)
     expect_results(model.requests[-1], first + second, tools.execute)
 
 
