@@ -36,6 +36,6 @@ def _run(args: argparse.Namespace) -> int:
         console.note("This is inside a workshop, so the workshop's .env counts, and not its own.")
     print("Next, go there and read README.md. To run its tests:")
     if not find_spec("pytest"):
-        print("  python -m pip install -r requirements.txt")
+        print("  python -m pip install pytest")
     print("  python -m pytest")
     return 0
