@@ -62,7 +62,7 @@ def test_an_order_takes_only_what_the_kitchen_can_serve(
     expect(
         not refused(agent, an_order() | {"day": None}),
         "Order refused null as its day, so a model that was told no day has to make one up.\n"
-        "Write `| None` after the bracket. Neither `or None` nor 'None' in quotes does that.",
+        "Write `| None` after the bracket. It is not the same as `or None`, `= None` or 'None'.",
         id="day-cannot-be-unknown",
     )
     expect(
