@@ -42,7 +42,8 @@ def test_each_chunk_is_short_and_has_its_heading(agent: ModuleType, model: Scrip
         expect(
             any(sentence in each for each in chunks),
             "No chunk holds the whole sentence {sentence}, so no search could find it.\n"
-            "Keep every paragraph, the last one too, and never cut inside a sentence.",
+            "Keep every paragraph, the last one too, and never cut inside a sentence.\n"
+            "A block is a heading only if it starts with #.",
             id="text-lost",
             sentence=repr(sentence),
         )
@@ -58,7 +59,7 @@ def test_each_chunk_is_short_and_has_its_heading(agent: ModuleType, model: Scrip
         expect(
             headings,
             "The chunk {chunk} has no sentence in it, so it could answer nothing.\n"
-            "A heading is no chunk by itself. Keep it for the paragraphs that follow.",
+            "Any block that starts with # is a heading. Keep it for the paragraphs that follow.",
             id="chunk-without-text",
             chunk=brief(each),
         )
@@ -173,7 +174,8 @@ def test_an_answer_cites_only_what_was_read(agent: ModuleType, model: ScriptedMo
         expect(
             answer in shown(answer, results),
             "The answer {answer} cites only what was read, but the user did not get it.\n"
-            "Collect the ids of all of run.calls. An answer need not cite every one of them.",
+            "Collect the keys of json.loads(call.result), for every one of run.calls.\n"
+            "Refuse if `cited - read` has an id. An answer need not cite all that was read.",
             id="sound-answer-withheld",
             answer=repr(answer),
         )
