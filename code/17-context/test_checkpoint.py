@@ -56,7 +56,7 @@ def test_the_budget_counts_everything(agent: ModuleType, model: ScriptedModel) -
     expect(
         near(cost, 1000),
         "Messages of 4,000 characters cost {cost} tokens, and should cost about 1,000.\n"
-        "Divide memory.size(messages) by 4, and take that away. len() counts only the messages.",
+        "Measure them with memory.size, not len. Divide the whole sum by 4, as in (a + b) // 4.",
         id="messages-miscounted",
         cost=cost,
     )
@@ -130,7 +130,8 @@ def check_split(agent: ModuleType, old: list[Json], newest: list[Json], question
     expect(
         roles(ending) == roles(newest),
         "The newest step is not at the end of what you keep." + seen + "\n"
-        'Keep all from the last message that is not a "tool" message. Return `old` first.',
+        'Keep all from the last message that is not a "tool" message.\n'
+        "The question goes in front of those, not after them. Return `old` first.",
         id="newest-step-not-kept",
         **shown,
     )
