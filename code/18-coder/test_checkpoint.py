@@ -72,7 +72,8 @@ def test_an_edit_has_exactly_one_place(agent: ModuleType, model: ScriptedModel) 
         expect(
             refusal(agent.replace_once, text, old, new) is None,
             "{old} is in the text exactly once, but `replace_once` refused it.\n"
-            "Look for `old` in `text`, as plain text. Refuse only none, or more than one.",
+            "Refuse only if `old not in text`, or if it is there more than once.\n"
+            "`find` gives a position, not True or False. A match at the very start is 0.",
             id="edit-refused",
             old=repr(old),
         )
@@ -294,7 +295,10 @@ class Job:
         self.plans.append(unique("Mend it."))
         return [call("write_plan", steps=self.plans[-1:])]
 
-    def report(self, folder: Path) -> Json:
+    def report(self, folder: Path | None = None) -> Json:
+        if folder is None:
+            hint = "Your code called run_tests() with no folder.\nCall coder.run_tests()."
+            raise NotYet(hint, id="no-folder")
         tries = len(self.claims)
         if tries:
             self.tested.append(Path(folder))

@@ -81,7 +81,7 @@ class Coder:
         """Read one of the project's files."""
         return self.find(path).read_text(encoding="utf-8-sig")
 
-    @tool(needs_approval=True)  # this tells `act` that a second look may show something new
+    @tool(needs_approval=True)  # a write: after it, `act` lets the model repeat a read
     def edit_file(self, path: str, old: str, new: str) -> str:
         """Replace the text `old` with `new` in a file. `old` must be there exactly once."""
         file = self.find(path)
