@@ -28,5 +28,5 @@ if __name__ == "__main__":
     for breakfast in (in_turn, together):
         print(f"--- {breakfast.__name__}")
         started = time.monotonic()
-        result = asyncio.run(breakfast())
-        print(f"{result} after {time.monotonic() - started:.0f} seconds")
+        print(asyncio.run(breakfast()))
+        print(f"That took {time.monotonic() - started:.0f} seconds.")

@@ -112,10 +112,17 @@ async def test_a_call_always_gives_a_result(agent: ModuleType, model: ScriptedMo
 async def test_the_calls_overlap(agent: ModuleType, model: ScriptedModel) -> None:
     be_patient(agent)
     calls, watch = [some_sum() for _ in range(random.randint(3, 5))], Overlap(agent)
-    with explaining(
-        "unhashable type",
-        "gather-given-a-list",
-        "gather takes separate arguments: write gather(*my_list).",
+    with (
+        explaining(
+            "unhashable type: 'list'",
+            "gather-given-a-list",
+            "gather takes separate arguments: write gather(*my_list).",
+        ),
+        explaining(
+            "unhashable type: 'dict'",
+            "gather-given-results",
+            "gather got dicts, not work to start. Give it each run_call(call), with no `await`.",
+        ),
     ):
         messages = await agent.run_calls(calls)
     expect(
