@@ -1,6 +1,7 @@
 """Call your chess tools by hand, as a model would. It needs no model."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from agentlab.errors import AgentlabError
 def call_tools(turn: Any) -> None:
     """Run each line that is typed as one call, until the word exit."""
     print('Type a tool, such as "get_legal_moves" or "make_move e4". Or type "exit".')
-    while (line := input("> ").strip(" \t\r\"'")).lower() not in ("exit", "quit"):
-        if not line:
-            continue
-        name, _, move = line.partition(" ")
-        arguments = {"move": move.strip()} if move else {}
-        console.say("result", turn.toolbox().execute(name.lower(), arguments))
+    while True:
+        line = re.sub("[()\"']", " ", input("> "))  # so make_move("e4") works too
+        name, _, move = line.strip().partition(" ")
+        if name.lower() in ("exit", "quit"):
+            return
+        if name:
+            arguments = {"move": move.strip()} if move else {}
+            console.say("result", turn.toolbox().execute(name.lower(), arguments))
 
 
 def main() -> None:

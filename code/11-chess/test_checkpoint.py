@@ -55,8 +55,8 @@ def test_a_piece_hangs_if_it_can_legally_be_taken(agent: ModuleType, model: Scri
         expect(
             said == hangs,
             "For {name}, `hangs` gave {said}, but {why}.\n"
-            "Push the move on the copy first. Return False only once you have looked through\n"
-            "all of the copy's legal_moves. To see this board, run:\n"
+            "Push the move on the copy. Loop over the copy's legal_moves, not the board's.\n"
+            "Return False only after that loop. To see this board, run:\n"
             "python code/11-chess/be_the_model.py code/11-chess/starter/agent.py {fen}",
             id="hangs-wrong",
             name=name,
@@ -187,6 +187,11 @@ def test_one_move_a_turn(agent: ModuleType, model: ScriptedModel) -> None:
 
 @todo(4, helpers=HELPERS)
 def test_there_is_always_a_move(agent: ModuleType, model: ScriptedModel) -> None:
+    expect(
+        vars(agent).get("MAX_ROUNDS") != 1,
+        "MAX_ROUNDS is still 1, so a model that looks first can never move.\nSet it back to 8.",
+        id="one-round-only",
+    )
     board = some_position()
     name = some_move(board)
     model.play([call("make_move", move="Ke5")], [call("make_move", move=name)], "Done.")
