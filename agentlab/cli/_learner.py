@@ -1,5 +1,7 @@
 """What the learner's commands share: choosing a module, checking it, and showing the result."""
 
+import math
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -54,16 +56,25 @@ def command(name: str, module: Module, saved: progress.Progress) -> str:
 
 
 def show_states(module: Module, verdicts: Sequence[Verdict], width: int = 0) -> None:
-    states = map(_state, verdicts)
-    print(console.paint(module.slug.ljust(width), "strong"), *states, sep="  ", flush=True)
+    """Print the module's name and each TODO's state. On a terminal, wrap between them."""
+    name = module.slug.ljust(width)
+    room = shutil.get_terminal_size().columns - len(name) if sys.stdout.isatty() else math.inf
+    line, used = console.paint(name, "strong"), 0
+    for verdict in verdicts:
+        words, style = _state(verdict)
+        if used and used + 2 + len(words) > room:
+            line, used = line + "\n" + " " * len(name), 0
+        line += "  " + console.paint(words, style)
+        used += 2 + len(words)
+    print(line, flush=True)
 
 
-def _state(verdict: Verdict) -> str:
+def _state(verdict: Verdict) -> tuple[str, str]:
     if verdict.passed:
-        return console.paint(f"TODO {verdict.todo} passed", "good")
+        return f"TODO {verdict.todo} passed", "good"
     if verdict.id == NOT_CHECKED:
-        return console.paint(f"TODO {verdict.todo} not checked", "faint")
-    return console.paint(f"TODO {verdict.todo} not yet", "open")
+        return f"TODO {verdict.todo} not checked", "faint"
+    return f"TODO {verdict.todo} not yet", "open"
 
 
 def show_failure(failed: Verdict, path: Path, more_help: str = "") -> None:

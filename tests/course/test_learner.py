@@ -7,8 +7,9 @@ import tomllib
 
 import pytest
 
-from agentlab.cli import main
+from agentlab.cli import _learner, main
 from agentlab.course import backups, modules, nudges, progress, starters
+from agentlab.course.verdict import Verdict
 from tests.course.conftest import ROOT
 
 pytestmark = pytest.mark.usefixtures("unguarded")
@@ -244,3 +245,13 @@ def test_a_guess_at_a_command_leads_somewhere(capsys, line, code, expected):
 def test_a_lesson_saved_in_another_encoding_stops_no_command(agentlab):
     modules.find("1").lesson.write_bytes("# Olá, model\r\n".encode("cp1252"))
     assert "Next: Ol\ufffd, model\n" in agentlab()
+
+
+def test_a_narrow_terminal_gets_each_state_whole(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "45")
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    _learner.show_states(modules.find("17"), [Verdict(todo, None) for todo in range(1, 6)])
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.count("TODO") for line in lines] == [2, 2, 1]
+    assert max(map(len, lines)) <= 45
