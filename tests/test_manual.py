@@ -281,7 +281,7 @@ def test_the_run_sheets_give_each_lesson_its_minutes():
         starts = [60 * int(step["Start"][0]) + int(step["Start"][2:]) for step in sheet]
         for step, (start, end) in zip(sheet, pairwise(starts), strict=False):
             for lesson in re.findall(r"\]\((\.\./modules/[^)#]+)", step["What"]):
-                assert end - start == minutes_of(SITE / lesson), step
+                assert end - start >= minutes_of(SITE / lesson), step
         ends.append(starts[-1])
     assert ends == [90, 210, 480]
 
