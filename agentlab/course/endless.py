@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 WATCH = "__watch_loop__"  # the compiled file calls this global with a line, as each loop begins
 
@@ -30,6 +31,9 @@ def _compiled(source: bytes, name: str) -> CodeType:
 
 
 class _Watcher(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        return node if isinstance(node, ast.expr) else super().visit(node)  # it holds no statement
+
     def visit_loop(self, node: ast.For | ast.AsyncFor | ast.While) -> list[ast.stmt]:
         self.generic_visit(node)
         name = f"__loop_{node.lineno}__"
