@@ -4,6 +4,7 @@ import ssl
 import sys
 import tempfile
 import threading
+from concurrent.futures import Executor, Future
 from pathlib import Path
 
 import certifi
@@ -62,6 +63,18 @@ def no_public_certificates(request, monkeypatch):
         monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", load_any_other)
 
 
+class _InTurn(Executor):
+    """Runs each job at once, on the caller's thread. The judge borrows the whole process."""
+
+    def submit(self, job, *arguments):
+        future = Future()
+        try:
+            future.set_result(job(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
 @pytest.fixture
 def unguarded(monkeypatch):
     """Judge in this process, for tests of what a command does around a check."""
@@ -70,6 +83,7 @@ def unguarded(monkeypatch):
     def check(module, path, *limits, **more):
         if threading.current_thread() is threading.main_thread():
             return judge(module, path)
-        return guarded(module, path, *limits, **more)  # the judge borrows the whole process
+        return guarded(module, path, *limits, **more)  # as `grade` asks
 
     monkeypatch.setattr(runner, "check", check)
+    monkeypatch.setattr("agentlab.cli._check_all.ThreadPoolExecutor", lambda size: _InTurn())

@@ -3,7 +3,7 @@
 import pytest
 
 from agentlab.cli import main
-from agentlab.course import editions, files
+from agentlab.course import files
 from tests.browser.conftest import build
 
 pytestmark = [pytest.mark.live, pytest.mark.browser]
@@ -12,7 +12,7 @@ SLUG = "99-door-signs"
 
 
 def test_the_site_has_it_with_its_teaching_notes(tmp_path, monkeypatch):
-    files.lay_out(editions.subset(files.fresh(), {"01-hello"}), tmp_path)
+    files.lay_out(files.fresh(), tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("PATH", "")  # with no npm, the site fetches nothing

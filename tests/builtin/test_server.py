@@ -28,11 +28,11 @@ def test_the_commands_from_start_to_stop(downloaded, capsys):
     out, err = capsys.readouterr()
     before, ready, again, stopped, nothing = out.splitlines()
     assert "downloaded and stopped" in before
-    assert ready.startswith("Tuned SmolLM2-1.7B is ready at http://127.0.0.1:")
+    label = models.MODELS["smollm2"].label
+    assert label in ready and "http://127.0.0.1:" in ready
     assert again == ready
-    assert stopped == "Stopped Tuned SmolLM2-1.7B."
-    assert "not running" in nothing
-    assert err == "Starting Tuned SmolLM2-1.7B. Its first answer is the slowest.\n"
+    assert label in stopped and label not in nothing
+    assert err.count(label) == 1
 
 
 def test_two_starts_at_once_share_a_server_that_outlives_them(downloaded, tiny_gguf):

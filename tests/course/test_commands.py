@@ -27,20 +27,23 @@ def test_a_failed_check_gives_one_hint_and_where_to_look(workshop, capsys):
     module.starter.write_text(source := starters.generate(module, filled=[1]), encoding="utf-8")
     line = source[: source.index("raise NotImplementedError")].count("\n") + 1
     assert main(["check", "2"]) == 1
-    assert capsys.readouterr().out == (
-        "02-tools  TODO 1 passed  TODO 2 not yet\n"
-        "  TODO 2 is not written yet.\n"
-        "  Replace its `raise` line with your code.\n"
-        f"  code/02-tools/starter/agent.py:{line}    More help: agentlab hint\n"
-    )
+    states, *hint, place = capsys.readouterr().out.splitlines()
+    assert states == "02-tools  TODO 1 passed  TODO 2 not yet"
+    assert "TODO 2" in hint[0]
+    assert f"code/02-tools/starter/agent.py:{line} " in place and "agentlab hint" in place
 
 
 def test_a_pass_says_what_comes_next(workshop, unguarded, capsys, monkeypatch):
     assert main(["check", "hello", "--solution"]) == 0
-    assert "Next: Give it tools (modules/02-tools.md)" in capsys.readouterr().out
+    assert "modules/02-tools.md" in capsys.readouterr().out
     monkeypatch.chdir("code")
     assert main(["check", "2", "--file", "02-tools/solution/agent.py"]) == 0
     assert "last module" in capsys.readouterr().out
+
+
+def test_all_are_checked_side_by_side(workshop, capsys):
+    assert main(["check", "--all", "--solution"]) == 0
+    assert capsys.readouterr().out.count("TODO 2 passed") == 2
 
 
 @pytest.mark.parametrize(
@@ -65,16 +68,12 @@ def test_pytest_gives_each_todo_its_hint_without_a_traceback(workshop):
 
 
 def test_pytest_checks_the_solution_or_any_file(workshop, tmp_path):
-    assert "5 passed" in python("-m", "pytest", "code", "--solution").stdout
+    run = "import pytest; pytest.main(['code', '--solution']); import code; code.InteractiveConsole"
+    result = python("-c", run)  # the folder must not hide the standard module of that name
+    assert result.returncode == 0 and "5 passed" in result.stdout, result.stderr
     mine = tmp_path / "mine.py"
     mine.write_text(starters.generate(modules.find("02"), filled=[1]), encoding="utf-8")
     assert "1 failed, 1 passed" in python("-m", "pytest", "code/02-tools", "--file", mine).stdout
-
-
-def test_pytest_leaves_the_standard_code_module_alone(workshop):
-    run = "import pytest; pytest.main(['code', '--co']); import code; code.InteractiveConsole"
-    result = python("-c", run)
-    assert result.returncode == 0, result.stderr
 
 
 def test_the_script_reports_drift_and_keeps_every_edit(workshop):

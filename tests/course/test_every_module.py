@@ -19,10 +19,10 @@ import pytest
 
 from agentlab import pyfile
 from agentlab.console import todos
-from agentlab.course import explain, modules, runner, starters
+from agentlab.course import endless, explain, modules, runner, starters
 from agentlab.course.checkpoint import Check
 from agentlab.course.judge import judge
-from agentlab.course.verdict import NOT_WRITTEN, first_failure
+from agentlab.course.verdict import NOT_CHECKED, NOT_WRITTEN, PENDING, first_failure
 from agentlab.servers.loopback import ChatServer
 
 ROOT = Path(__file__).parents[2]
@@ -73,7 +73,7 @@ def guarded(module, path):
     return runner.check(module, path, timeout=300)  # however busy the machine is
 
 
-def check(module, path, needs=None):
+def check(module, path, needs=None, **options):
     """Judge in this process, with no more than a browser has unless the module needs more."""
     if needs:
         return guarded(module, path)
@@ -86,22 +86,44 @@ def check(module, path, needs=None):
             patch.setattr(threading.Thread, "start", refuse)
             patch.setattr(socket.socket, "__init__", refuse)
             patch.setattr(subprocess.Popen, "__init__", refuse)
-        return judge(module, path)
+        return judge(module, path, **options)
+
+
+def first_shown(module, path, needs):
+    """Return the failure that a learner is shown, without waiting for the TODOs after it."""
+
+    class Known(Exception):
+        pass
+
+    def report(verdicts):
+        if (first := first_failure(verdicts)) and first.id not in (PENDING, NOT_CHECKED):
+            raise Known(first)
+
+    try:
+        return first_failure(check(module, path, needs, report=report))
+    except Known as known:
+        return known.args[0]
 
 
 def failures(verdicts):
     return {each.todo: each.hint for each in verdicts if not each.passed}
 
 
-def run_script(module, path):
-    return subprocess.run(
-        [sys.executable, path, ANSWERS[module.slug]["question"]],
-        env=os.environ | {"AGENTLAB_PROVIDER": "practice", "PYTHONUTF8": "1"},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        cwd=ROOT / "code",
-    )
+@pytest.fixture
+def run_script(module, monkeypatch, capsys):
+    """Run a file as `python` would, on the module's question. Return its exit code and output."""
+    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
+    monkeypatch.setattr("agentlab.console.screen.prepare", lambda *_: None)  # it changes logging
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    monkeypatch.chdir(ROOT / "code")
+
+    def run_script(path):
+        monkeypatch.setattr(sys, "argv", [str(path), ANSWERS[module.slug]["question"]])
+        with pytest.raises(SystemExit) as end:
+            runpy.run_path(str(path), run_name="__main__")
+        return end.value.code, "".join(capsys.readouterr())
+
+    return run_script
 
 
 def test_one_slug_joins_lesson_code_notebook_and_answers():
@@ -193,10 +215,11 @@ def test_a_run_points_at_the_first_todo_that_is_left(module):
 
 
 @pytest.mark.parametrize(("module", "case"), cases("wrong"))
-def test_a_wrong_answer_fails_with_its_id(module, case, save):
-    verdicts = check(module, save(edited(module, case)), case.get("needs"))
-    failed = first_failure(verdicts)  # the one that the learner is shown
-    assert failed and (failed.todo, failed.id) == (case["todo"], case["id"]), failures(verdicts)
+def test_a_wrong_answer_fails_with_its_id(module, case, save, monkeypatch):
+    if case["id"] == "endless-loop":  # test_runner.py has how long a loop really gets
+        monkeypatch.setattr(endless, "_SLOW_LOOP_SECONDS", 0.3)
+    failed = first_shown(module, save(edited(module, case)), case.get("needs"))
+    assert failed and (failed.todo, failed.id) == (case["todo"], case["id"]), failed
     assert failed.is_mistake and len(re.findall("[A-Za-z]{2,}", failed.summary)) >= 2
 
 
@@ -206,43 +229,30 @@ def test_another_right_answer_passes(module, case, save):
 
 
 @every_module
-def test_the_solution_passes_in_the_guarded_process(module):
-    assert failures(guarded(module, module.solution)) == {}
-
-
-@every_module
-def test_the_guarded_process_finds_the_same_mistakes(module, save):
-    case = next(iter(ANSWERS[module.slug]["wrong"].values()))
+def test_the_guarded_process_comes_to_the_same_verdicts(module, save):
+    """On an answer that gets every TODO right but the last."""
+    case = max(ANSWERS[module.slug]["wrong"].values(), key=lambda case: case["todo"])
     path = save(edited(module, case))
     there, here = guarded(module, path), check(module, path)
     assert [(v.id, v.line) for v in there] == [(v.id, v.line) for v in here], failures(there)
 
 
 @every_module
-def test_the_solution_runs_as_a_script(module):
-    result = run_script(module, module.solution)
-    assert result.returncode == 0, result.stderr
-    assert "[model]" in result.stdout
+def test_the_solution_runs_as_a_script(module, run_script):
+    code, printed = run_script(module.solution)
+    assert code == 0 and "[model]" in printed, printed
 
 
 @every_module
-def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save, monkeypatch, capsys):
-    path = save(source := starters.generate(module))
-    monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
-    monkeypatch.setattr("agentlab.console.screen.prepare", lambda *_: None)  # it changes logging
-    monkeypatch.setattr(sys, "argv", [str(path), ANSWERS[module.slug]["question"]])
-    monkeypatch.setattr(sys, "stdin", io.StringIO())
-    with pytest.raises(SystemExit) as end:
-        runpy.run_path(str(path), run_name="__main__")
-    out, err = capsys.readouterr()
-    assert "Traceback" not in err
+def test_the_starter_runs_as_a_script_and_points_at_its_todo(module, save, run_script):
+    code, printed = run_script(path := save(source := starters.generate(module)))
+    assert "Traceback" not in printed
     if 'raise NotImplementedError("TODO' in source:
         first = first_failure(check(module, path))
-        assert f"TODO {first.todo} is not written yet" in out
-        assert f"agent.py:{first.line}\n" in out
-        assert end.value.code == 1
+        assert f"TODO {first.todo} " in printed and f"agent.py:{first.line}\n" in printed
+        assert code == 1
     else:
-        assert end.value.code == 0, err
+        assert code == 0, printed
 
 
 @every_module

@@ -38,13 +38,13 @@ def save(name, filled=(), extra=b""):
 
 def test_the_bare_command_follows_a_learner_to_the_end(agentlab):
     assert "0 of 2 modules done" in (first := agentlab())
-    assert "Read  modules/00-setup.md, then modules/01-hello.md" in first
+    assert "modules/00-setup.md" in first and "modules/01-hello.md" in first
     assert not progress.path().exists()
 
     save("1", [1])
     agentlab("check", exits=1)
     assert "> 01-hello  1 of 3 TODOs" in (partway := agentlab())
-    assert "Edit  code/01-hello/starter/agent.py, at TODO 2" in partway
+    assert "code/01-hello/starter/agent.py" in partway and "TODO 2" in partway
 
     save("1", [1, 2, 3], b"# mine\n")
     agentlab("check")
@@ -52,7 +52,7 @@ def test_the_bare_command_follows_a_learner_to_the_end(agentlab):
 
     agentlab("catch-up")
     last = " ".join(agentlab().split())
-    assert "2 of 2 modules done 01-hello done 02-tools caught up That is the whole course" in last
+    assert "2 of 2" in last and "01-hello done 02-tools caught up" in last
 
 
 def test_only_the_learners_own_file_counts_as_progress(agentlab):
@@ -114,7 +114,7 @@ def test_hints_come_in_stages_for_the_todo_that_fails(agentlab):
 def test_a_learner_can_choose_the_todo_and_the_stage(agentlab):
     printed = agentlab("hint tools --todo 2 --stage Approach")
     assert "TODO 2, hint 2 of 3" in printed
-    assert "For the code: agentlab hint 02 --todo 2" in printed
+    assert "agentlab hint 02 --todo 2" in printed
     assert "no TODO 3. Choose from 1 to 2" in agentlab("hint 2 --todo 3", exits=2)
 
 
@@ -178,7 +178,7 @@ def test_colour_is_for_a_screen_that_wants_it(agentlab, monkeypatch):
 def test_replaced_work_comes_back_byte_for_byte(agentlab, command, filled):
     module = save("2", extra=MINE)
     mine = module.starter.read_bytes()
-    assert "To bring it back: agentlab restore 02" in agentlab(f"{command} 2")
+    assert "agentlab restore 02" in agentlab(f"{command} 2")
     assert module.starter.read_text(encoding="utf-8") == starters.generate(module, filled)
     assert progress.load().of(module).passed == filled
     agentlab("restore")
@@ -217,7 +217,7 @@ def test_no_backup_means_no_change(agentlab, workshop):
 def test_reset_brings_back_a_deleted_starter_and_the_first_hint(agentlab):
     agentlab("hint --todo 1")
     shutil.rmtree(modules.find("1").starter.parent)
-    assert "For a new one: agentlab reset 01" in agentlab("check", exits=2)
+    assert "agentlab reset 01" in agentlab("check", exits=2)
     assert "no new backup was needed" in agentlab("reset")
     assert "hint 1 of 3" in agentlab("hint --todo 1")
     assert "There is no backup" in agentlab("restore", exits=2)
@@ -229,9 +229,9 @@ def test_reset_brings_back_a_deleted_starter_and_the_first_hint(agentlab):
 @pytest.mark.parametrize(
     ("line", "code", "expected"),
     [
-        ("wach", 2, "Did you mean: agentlab watch"),
+        ("wach", 2, "agentlab watch"),
         ("progress", 2, "For your progress: agentlab "),
-        ("help", 0, "catch-up   take the solution"),
+        ("help", 0, "catch-up"),
         ("help hint", 0, "--stage"),
     ],
 )

@@ -18,7 +18,6 @@ TESTS = [
     *(f"tests/course/test_{name}.py" for name in ("every_module", "learner", "live")),
     *(f"tests/test_{name}.py" for name in ("lessons", "manual", "practice", "site", "slides")),
     "tests/room/test_failures.py",
-    f"solutions/{SLUG}.ipynb",
 ]
 
 
@@ -82,5 +81,6 @@ def test_the_tests_take_it_in_as_they_are(course):
     python("scripts/mutate.py", "99")
     chosen = [SLUG, "door", "readme", "one_slug", "every_lesson", "rooms_limits"]
     chosen.append("(console_block and site/)")  # a transcript must not count the modules
-    printed = python("-m", "pytest", "-v", "--assert=plain", "-k", " or ".join(chosen), *TESTS)
-    assert [file for file in TESTS if f"{file}::" not in printed] == []
+    options = ("-v", "--assert=plain", "-k", " or ".join(chosen))
+    printed = python("-m", "pytest", *options, *TESTS, f"solutions/{SLUG}.ipynb")
+    assert [each for each in (*TESTS, "Cell 0") if each not in printed] == []

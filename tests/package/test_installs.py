@@ -46,6 +46,10 @@ def computer(request, tmp_path_factory):
     return computer
 
 
+# From a git URL, pip builds the same wheel. It is enough that it answers and has every file.
+from_the_wheel = pytest.mark.parametrize("computer", [wheel], indirect=True)
+
+
 def test_it_answers_with_no_course_in_the_folder(computer):
     ask = (computer.agentlab, "ask", "--provider", "practice", QUESTION)
     assert SPEAKER in computer.run(*ask, cwd=computer.home).splitlines()[-1]
@@ -59,6 +63,7 @@ def test_init_lays_out_the_whole_course(computer):
     assert {path.relative_to(folder).as_posix() for path in found} == files.fresh().keys()
 
 
+@from_the_wheel
 def test_a_learner_solves_a_module_and_init_keeps_it(computer):
     assert "TODO 1 not yet" in computer.run(computer.agentlab, "check", "03", exits=1)
     module = computer.course / "code" / "03-loop"
@@ -69,6 +74,7 @@ def test_a_learner_solves_a_module_and_init_keeps_it(computer):
     assert SPEAKER in computer.run(*script, AGENTLAB_PROVIDER="practice").splitlines()[-1]
 
 
+@from_the_wheel
 def test_the_command_for_a_missing_extra_works(computer):
     printed = computer.run(computer.agentlab, "check", "11", "--solution", exits=2)
     assert "needs the optional extra 'chess'" in printed
@@ -77,6 +83,7 @@ def test_the_command_for_a_missing_extra_works(computer):
     assert "TODO 1 passed" in computer.run(computer.agentlab, "check", "11", "--solution")
 
 
+@from_the_wheel
 @pytest.mark.live
 def test_ask_answers_on_the_built_in_model(computer):
     model = models.MODELS["smollm2"]

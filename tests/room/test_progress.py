@@ -3,18 +3,15 @@
 import pytest
 
 from agentlab.classroom.room import joined, sender
-from agentlab.course import modules, runner, starters
-from agentlab.course.judge import judge
+from agentlab.course import modules, starters
 from tests.room.classroom import serving
 from tests.room.real_class import lay_out, take
 
 
 @pytest.fixture
-def after(agentlab, server, workshop, senders, monkeypatch):
+def after(agentlab, server, workshop, senders, unguarded):
     """Join the room. Then take some steps, as real_class.py words them, and give its modules."""
     lay_out(workshop, last=3)
-    monkeypatch.setattr(runner, "check", judge)  # quicker, but only one can run at a time
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
     agentlab("join", server.address, server.room.code, "--name", "Ada")
 
     def after(*steps):
