@@ -3,7 +3,6 @@ import os
 import ssl
 import sys
 import tempfile
-import threading
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
@@ -78,12 +77,6 @@ class _InTurn(Executor):
 @pytest.fixture
 def unguarded(monkeypatch):
     """Judge in this process, for tests of what a command does around a check."""
-    guarded = runner.check
-
-    def check(module, path, *limits, **more):
-        if threading.current_thread() is threading.main_thread():
-            return judge(module, path)
-        return guarded(module, path, *limits, **more)  # as `grade` asks
-
-    monkeypatch.setattr(runner, "check", check)
-    monkeypatch.setattr("agentlab.cli._check_all.ThreadPoolExecutor", lambda size: _InTurn())
+    monkeypatch.setattr(runner, "check", lambda module, path, *_, **limits: judge(module, path))
+    for user in ("cli._check_all", "classroom.grading.grader"):
+        monkeypatch.setattr(f"agentlab.{user}.ThreadPoolExecutor", lambda size: _InTurn())

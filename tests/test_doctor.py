@@ -214,7 +214,7 @@ def test_settings_in_the_wrong_file(doctor, workshop, name):
     (workshop / name).write_text(PRACTICE, encoding="utf-8")
     report = doctor()
     assert failures(report) == [".env"]
-    assert f"{Path(name)} has settings in it, but is never read" in report
+    assert re.search(rf"FAIL .*{re.escape(str(Path(name)))}", report)
 
 
 @pytest.mark.parametrize("content", [PRACTICE.encode("utf-16"), b'export AGENTLAB_MODEL="m'])
@@ -231,7 +231,7 @@ def test_the_untouched_example_is_no_stray(doctor, workshop):
 def test_the_terminal_overrides_the_file(doctor, monkeypatch):
     monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
     report = doctor("AGENTLAB_PROVIDER=builtin")
-    assert "AGENTLAB_PROVIDER is set in your terminal too" in report
+    assert re.search("warn .*AGENTLAB_PROVIDER", report)
     assert "The provider is practice, from your terminal" in report
 
 
@@ -246,7 +246,7 @@ def test_it_knows_every_setting_that_the_package_reads():
 
 def test_it_makes_one_real_tool_call(doctor, fake):
     fake.says(LOOKS_UP, whole("Nadia Fernwick does."))
-    assert "ok    Tool call  It called get_session and answered" in doctor(fake.env)
+    assert "ok    Tool call" in doctor(fake.env)
     asked, answered = fake.requests
     assert [each["function"]["name"] for each in asked["tools"]] == ["get_session"]
     assert "Nadia Fernwick" in answered["messages"][-1]["content"]

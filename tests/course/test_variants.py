@@ -250,6 +250,7 @@ def test_the_built_in_model_names_the_file_that_a_zip_leaves_out():
         control.start(model)
 
 
+@pytest.mark.usefixtures("unguarded")
 def test_grade_takes_each_variant_from_the_roster(roster, root_of, tmp_path, monkeypatch, capsys):
     """Both learners, and a stranger, hand in the first one's folder with its answer."""
     for name in ("s0", "s1", "stranger"):

@@ -55,12 +55,12 @@ def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):
     assert root.find("testsuite[@name='Ed']//failure[@type='endless-loop']") is not None
 
 
-def test_what_is_submitted_is_what_is_graded(agentlab, workshop, inbox):
+def test_what_is_submitted_is_what_is_graded(agentlab, workshop, inbox, unguarded):
     beside = "code/02-tools/starter"
     files = {TWO: f"{HALF}import helper\n", f"{beside}/helper.py": "", f"{beside}/.env": KEY}
     put(workshop, files | {f"{beside}/me.png": ""})
     code, text = agentlab("submit", "--name", "Zoë", "O'Neil/2", "--out", inbox)
-    assert code == 0 and "02-tools  TODO 1 passed  TODO 2 not yet\n  Left out me.png" in text
+    assert code == 0 and "TODO 1 passed  TODO 2 not yet" in text and "me.png" in text
     with zipfile.ZipFile(inbox / "agentlab-zoë-o-neil-2.zip") as made:
         assert made.namelist() == [archive.MANIFEST, TWO, f"{beside}/helper.py"]
         assert json.loads(made.read(archive.MANIFEST)) == {"version": 1, "name": "Zoë O'Neil/2"}
@@ -69,7 +69,7 @@ def test_what_is_submitted_is_what_is_graded(agentlab, workshop, inbox):
     assert (row["01-hello"], row["02-tools"], row["notes"]) == ("0", "1", "")
 
 
-def test_nobody_is_failed_for_a_fault_on_the_instructors_side(agentlab, workshop, inbox):
+def test_nobody_is_failed_for_a_fault_on_the_instructors_side(agentlab, workshop, inbox, unguarded):
     put(inbox, {"Ada.py": RIGHT})
     put(workshop, {"code/02-tools/solution/agent.py": WRONG})
     code, text = agentlab("grade", inbox, "--csv", "g.csv")

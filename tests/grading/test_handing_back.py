@@ -13,7 +13,7 @@ from agentlab.course.verdict import NotYet, Verdict
 from tests.grading.handed_in import COURSE, HALF, RIGHT, TWO, UNTOUCHED, put, submitted
 
 
-def test_a_page_says_what_failed_and_gives_no_answer(agentlab, workshop, inbox):
+def test_a_page_says_what_failed_and_gives_no_answer(agentlab, workshop, inbox, unguarded):
     optional = RIGHT.replace('"required": ["session_id"]', '"required": []')
     name = "../<script>李</script>"
     put(inbox, {"a.zip": submitted(name, optional), f"Bo/{TWO}": "raise ValueError('QUOTED')"})

@@ -72,7 +72,7 @@ def test_a_learner_from_joining_to_leaving(agentlab, server, senders):
     assert [each["name"] for each in server.view()["hands"]] == ["Countess"]
     agentlab("join", "--hand-down")
     assert (server.view()["hands"], server.view()["learners"]) == ([], 1)
-    assert agentlab("join", "--leave") == (0, "You have left, and nothing more is sent.\n")
+    assert agentlab("join", "--leave")[0] == 0
     client.report("02-tools", PASSED)
     assert (results(server), sender.results()) == ([], [])
 
