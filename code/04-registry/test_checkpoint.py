@@ -120,6 +120,35 @@ def test_the_schema_follows_the_signature(agent: ModuleType, model: ScriptedMode
             found=brief(parameters["required"]),
             wanted=list(types)[:required],
         )
+    expect_stop_or_guess(agent)
+
+
+def expect_stop_or_guess(agent: ModuleType) -> None:
+    """What a missing type hint does is the learner's decision, so any error counts as a stop."""
+
+    def invite(guest) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
+        """Invite a guest."""
+
+    try:
+        schema = agent.schema_of(invite)
+    except Exception:
+        return
+    expect(
+        isinstance(schema, dict) and "function" in schema,
+        "For a parameter with no type hint, `schema_of` returned {found} instead of a schema.\n"
+        "To stop, use `raise`, not `return`. To guess, fill in `properties` and carry on.",
+        id="missing-hint-returns",
+        found=brief(schema),
+    )
+    parameters = schema["function"]["parameters"]
+    if "guest" in parameters["properties"]:
+        expect(
+            isinstance(parameters["properties"]["guest"], dict) and parameters["required"],
+            "For invite(guest), with no type hint, your schema has {found}.\n"
+            'Give a guessed parameter {"type": "string"}. With no default, it is still required.',
+            id="guess-incomplete",
+            found=brief({key: parameters[key] for key in ("properties", "required")}),
+        )
 
 
 @todo(3, helpers=["agentlab.registry.Toolbox.execute", "agentlab.registry.Toolbox.aexecute"])
@@ -177,7 +206,8 @@ def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) 
     except (NameError, AttributeError) as error:
         raise NotYet(
             "`discover` raised {error}.\n"
-            "getmembers gives pairs, so take each apart: `for name, function in ...`.",
+            "getmembers gives pairs, so take each apart: `for name, function in ...`.\n"
+            "`name` is a string. Only `function` has a __module__, and can go to `tool`.",
             id="members-not-unpacked",
             error=repr(error),
         ).with_traceback(error.__traceback__) from None
@@ -185,7 +215,8 @@ def test_dropped_in_files_become_tools(agent: ModuleType, model: ScriptedModel) 
     expect(
         found == names,
         "Two files had two tools each, and {found} of the 4 reached REGISTRY.\n"
-        "Call `tool(function)` for each one, inside the loop over the files.",
+        "Call `tool(function)` for each one, inside the loop over the files.\n"
+        "Does your `if` skip the right ones? `continue` skips one, but `break` skips all the rest.",
         id="tools-not-discovered",
         found=len(found),
     )
