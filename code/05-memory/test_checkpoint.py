@@ -56,9 +56,10 @@ def test_a_follow_up_carries_the_conversation(agent: ModuleType, model: Scripted
         request = model.requests[0]
         expect_question(request, question)
         expect(
-            not hasattr(returned, "answer"),
-            "Your code returned the whole run.\nReturn only its text, which is run.answer.",
+            isinstance(returned, str),
+            "Your code returned {returned}.\nReturn the run's text, which is run.answer.",
             id="run-returned",
+            returned="the whole run" if hasattr(returned, "answer") else brief(returned),
         )
         expect_answer(returned, text)
         expect(
@@ -253,7 +254,7 @@ def watching(path: Path) -> Iterator[list[NotYet]]:
 @todo(3, helpers=["agentlab.memory.trim"], max_lines=20_000)
 def test_old_turns_are_left_out_whole(agent: ModuleType, model: ScriptedModel) -> None:
     prompt, turns = conversation(), [turn(calls) for calls in (1, 0, 2, 1, 0)]
-    turns.append([{"role": "user", "content": unique("And now?")}])
+    turns.append([{"role": "user", "content": unique("And now? " * 150)}])  # the longest turn
     whole = prompt + flat(turns)
     # Some budgets end inside a turn, and some exactly between two.
     tails = [memory.size(prompt + whole[start:]) for start in range(1, len(whole))]
@@ -295,7 +296,7 @@ def expect_ends_kept(kept: Any, whole: list[Message], budget: int) -> None:
     expect(
         kept[-1] == whole[-1],
         "With a budget of {budget}, `trim` dropped the newest question.\n"
-        "Always keep the last turn, at the end of the list, even if it does not fit.",
+        "Always keep the last turn at the end, even if it is the longest or does not fit.",
         id="newest-trimmed",
         budget=budget,
     )
@@ -329,7 +330,8 @@ def expect_budget_used(kept: list[Message], turns: list[list[Message]], budget: 
     expect(
         memory.size(kept) <= budget or not earlier,
         "The budget was {budget}, but `trim` kept {size} characters.\n"
-        "Keep dropping turns until it fits `budget`, not BUDGET. The system prompt counts too.",
+        "Use `while`, to drop as many turns as it takes. Measure the prompt and the turns\n"
+        "together with memory.size, and compare that with `budget`, not BUDGET.",
         id="over-budget",
         budget=budget,
         size=memory.size(kept),
@@ -338,8 +340,8 @@ def expect_budget_used(kept: list[Message], turns: list[list[Message]], budget: 
         not dropped or memory.size(kept) + max(map(memory.size, dropped)) > budget,
         "The budget was {budget}, and `trim` kept only {size} characters. "
         "Any turn that it dropped would still fit.\n"
-        "Stop as soon as the size is no more than the budget.\n"
-        "Give memory.size one flat list of messages, not the turns.",
+        "Stop as soon as the size is no more than the budget: join the two tests with `and`.\n"
+        "Each time round, measure what is left, as one flat list of messages.",
         id="trimmed-too-much",
         budget=budget,
         size=memory.size(kept),

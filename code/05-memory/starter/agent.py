@@ -42,7 +42,7 @@ def trim(messages: list[Message], budget: int) -> list[Message]:
     """Return a new list: the system prompt, and whole turns that fit in `budget` characters."""
     # TODO 3: Set the system prompt aside, and group the other messages with turns_in.
     # While the memory.size of the prompt and the turns is over budget, drop one turn, but never
-    # the last. You decide which goes first: the oldest, or the longest?
+    # the last. You decide which to drop first: the oldest, or the longest?
     # Return the prompt and the turns as one flat list.
     return list(messages)
 
