@@ -182,9 +182,9 @@ def test_only_an_approved_write_is_sent(agent: ModuleType, model: ScriptedModel)
         id="refused-without-asking",
     )
     expect(
-        "error" in result.lower() or "refus" in result.lower(),
+        ("error" in result.lower() or "refus" in result.lower()) and '"..."' not in result,
         "The user said no, and the model was told {result}.\n"
-        'Send {"error": "..."} as JSON text, or the model may claim that it worked.',
+        'Send JSON text whose "error" says in words that the user refused.',
         id="refusal-not-reported",
         result=brief(result),
     )

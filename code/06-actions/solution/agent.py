@@ -50,7 +50,8 @@ def create_issue(title: str, body: str = "", labels: list[str] | None = None) ->
         return repository().create_issue(title, body, labels)
     except github.ReplyLost:
         console.note("No reply came. Looking for the issue instead of sending it again.")
-        if found := repository().find_issue(title):
+        found = repository().find_issue(title)
+        if found:
             return found
         raise
 
