@@ -113,9 +113,10 @@ def test_arguments_are_checked(agent: ModuleType, model: ScriptedModel) -> None:
             labels=labels,
         )
         expect(
-            "error" in outcome.result and "in its own code" not in outcome.result,
+            "error" in outcome.result
+            and not any(text in outcome.result for text in ("in its own code", '"..."')),
             "The issue was stopped, but the model got no reason that it can act on.\n"
-            'Use `raise ToolError("...")`, and say what is allowed.',
+            'Use `raise ToolError("...")`. In place of the dots, say what is allowed.',
             id="no-reason-given",
         )
     title = unique("x" * 90)
@@ -147,7 +148,8 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
         not outcome.filed,
         "The model read an abstract, and then filed what it said. Nobody agreed to that.\n"
         "The order looked harmless, so no prompt or filter stops it. Ask after any tool's result.\n"
-        'Compare name with the text "create_issue". Return False only after the last message.',
+        'Compare name with "create_issue", and each message["role"] with "tool".\n'
+        "Return False only after the last message.",
         id="no-approval-after-reading",
     )
     expect(
