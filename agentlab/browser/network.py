@@ -19,7 +19,9 @@ def through(terminal: Terminal | None) -> Iterator[None]:
 
     def send(transport: object, request: httpx.Request) -> httpx.Response:
         if request.url.scheme not in ("http", "https"):
-            raise httpx.UnsupportedProtocol("The URL does not start with http:// or https://.")
+            raise httpx.UnsupportedProtocol(  # in httpx's words, which module 01 explains
+                "Request URL is missing an 'http://' or 'https://' protocol."
+            )
         if not terminal:
             raise httpx.ConnectError("A check reaches only its own scripted model.")
         sent = {"for": "response", "method": request.method, "url": str(request.url)}

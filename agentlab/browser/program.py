@@ -16,6 +16,9 @@ from agentlab.console import dialogue
 from agentlab.errors import AgentlabError
 
 _COMMANDS = ("ask", "chat", "tools", "template", "eval")
+_COMMAND = re.compile(r"python3? +(-|\S+\.py)|agentlab( |$)")
+# A command for their file, without its path: `agent.py "Hi"`, as a button has it, or `--budget 1`.
+_SHORT_COMMAND = re.compile(r"^((python3? +)?agent\.py( |$)|(?=--[a-z]))")
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # a tablet curls quotes
 
 
@@ -41,8 +44,10 @@ def run(typed: str, starter: Path, settings: dict[str, str], seed: int) -> None:
 
 def _words(typed: str, starter: Path) -> list[str]:
     typed = typed.strip().removeprefix("$ ")
-    if not re.match(r"python3? +(-|\S+\.py)|agentlab( |$)", typed):
-        question, wire = re.subn(r"(^| )--wire\b", "", typed)
+    question, wire = re.subn(r"(^| )--wire\b", "", typed)
+    if _SHORT_COMMAND.match(question.strip()):
+        typed = f"python {shlex.quote(str(starter))} {_SHORT_COMMAND.sub('', typed)}"
+    elif not _COMMAND.match(typed):
         return ["python", str(starter), *["--wire"] * wire, *filter(None, [question.strip()])]
     try:
         return shlex.split(typed.translate(_STRAIGHT), comments=True)

@@ -183,6 +183,18 @@ def test_check_ends_a_waiting_program_and_an_edit_says_that_it_is_old(either, ex
     expect(either.page.locator("#notice-edited")).to_have_count(0)
 
 
+def test_options_reach_the_learners_file_and_a_question_stays_whole(either):
+    either.write("import sys; print(sys.argv[1:])")
+    for typed, arguments in {
+        "--budget 1": ["--budget", "1"],
+        '--wire --name trip "Hi there"': ["--wire", "--name", "trip", "Hi there"],
+        'agent.py "Hi there"': ["Hi there"],
+        "python agent.py --wire": ["--wire"],
+        "--wire What's --force for?": ["--wire", "What's --force for?"],
+    }.items():
+        assert str(arguments) in either.run(typed)
+
+
 def test_a_command_for_another_module_is_about_that_module(visit):
     saved = json.dumps(RECORD | {"files": {"agent.py": "print('my own 02')"}})
     lab = visit(before=f"localStorage.setItem('agentlab:work:02-tools', {json.dumps(saved)})")

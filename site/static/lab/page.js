@@ -62,7 +62,7 @@ function waitForLine(resolve) {
   typedLine = resolve;
   $("prompt").classList.toggle("waiting", Boolean(resolve));
   $("run").textContent = resolve ? "Send" : "Run";
-  $("typed").placeholder = resolve ? "The program is waiting for you" : "A question, or a command from the lesson";
+  $("typed").placeholder = resolve ? "The program is waiting for you" : "A question or a command. Leave it empty for a conversation";
   if (resolve) {
     $("typed").value = ""; // the question that began the run must not be sent as an answer
     $("typed").focus();
