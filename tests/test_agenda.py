@@ -53,9 +53,9 @@ def test_adding_listing_and_removing():
     assert "already_there" in add_to_agenda("S14")
     assert ids() == ["S01", "S06", "S14"]
     assert remove_from_agenda("s6") == {"removed": "S06"}
-    with pytest.raises(AgentlabError, match="not on the agenda"):
+    with pytest.raises(AgentlabError, match="S06"):
         remove_from_agenda("S06")
-    with pytest.raises(AgentlabError, match="no session 'S99'"):
+    with pytest.raises(AgentlabError, match="S99"):
         add_to_agenda("S99")
     assert ids() == ["S01", "S14"]
 
@@ -78,13 +78,13 @@ def test_a_changed_programme_is_pointed_out(file):
     file.write_text(json.dumps({"version": 1, "sessions": ["S77", " s3", "S04"]}))
     first, _, gone = show_agenda()
     assert first["clashes_with"][0].startswith("S04")
-    assert gone == {"id": "S77", "title": "(no longer on the programme)"}
+    assert (gone["id"], gone.keys()) == ("S77", {"id", "title"})
     remove_from_agenda("S77")
     assert ids() == ["S03", "S04"]
 
 
 def test_a_damaged_agenda_is_kept(file):
     file.write_text(text := '{"version": 1, "sessions": "S03"}')
-    with pytest.raises(AgentlabError, match="must be a list"):
+    with pytest.raises(AgentlabError, match=r"agenda\.json"):
         add_to_agenda("S01")
     assert file.read_text() == text

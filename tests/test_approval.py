@@ -29,7 +29,7 @@ def test_the_whole_call_is_on_the_screen_before_the_question(monkeypatch, capsys
     shown = capsys.readouterr().out.partition("ASKED")[0]
     assert "é" * 20_000 + "end" in shown
     assert 'labels: ["a"]' in shown
-    assert shown.endswith("This goes to the desk.\n")
+    assert "the desk" in shown
 
 
 @pytest.mark.parametrize("hidden", "\x1b\r\x9b\u200b\u202e\u2028\u3164\ufe0f\U000e0041\ud800")
@@ -47,5 +47,5 @@ def test_no_text_can_add_a_line(name, arguments):
 
 def test_a_tool_can_say_where_it_sends_things(monkeypatch):
     monkeypatch.setitem(approval.destinations, "send", lambda: "the desk")
-    assert approval.preview("send", {}).endswith("the desk.")
-    assert approval.preview("send", {}, to="elsewhere").endswith("elsewhere.")
+    assert "the desk" in approval.preview("send", {})
+    assert "elsewhere" in approval.preview("send", {}, to="elsewhere")

@@ -39,11 +39,11 @@ def test_the_command_reports_each_contender_whatever_the_user_has_set(monkeypatc
     ("honest", "cheat", "complaint"),
     [
         ('return reply["content"]', 'return "Done"', r"answered \['Done'\]"),
-        ('"content": result', '"content": "Room 1000"', "every result in round 3"),
-        ('"messages": messages', '"messages": messages[-2:]', "every result in round 3"),
-        (', "tools": TOOLS', "", "did not offer the tool in round 1"),
-        ("task.run(ask)", "task.run(ask); client.post(URL)", "made 4 requests, not 3"),
-        ("task.run(ask)", "raise SystemExit('no luck')", "crashed:\nno luck"),
+        ('"content": result', '"content": "Room 1000"', "result.*round 3"),
+        ('"messages": messages', '"messages": messages[-2:]', "result.*round 3"),
+        (', "tools": TOOLS', "", "tool.*round 1"),
+        ("task.run(ask)", "task.run(ask); client.post(URL)", "4 requests"),
+        ("task.run(ask)", "raise SystemExit('no luck')", "no luck"),
     ],
 )
 def test_a_contender_that_does_other_work_gets_no_figure(

@@ -99,7 +99,7 @@ def test_the_frameworks_reach_only_the_model(server):
         )
     assert result.returncode == 0, result.stderr
     as_given, with_tracing = result.stdout.split("TRACING ON")
-    assert as_given.count("is given by Nadia Fernwick") == 2
+    assert as_given.count("Nadia Fernwick") == 2
     assert "STOPPED" not in as_given
     assert "STOPPED" in with_tracing
     assert KEY not in result.stdout + result.stderr

@@ -111,7 +111,7 @@ def test_each_system_gets_its_own_wheels_and_shared_ones_come_once(bundle, stick
 
 def test_an_extra_that_a_system_lacks_is_left_out_and_named(bundle, stick):
     _, printed = bundle("--systems", "macos,macos-intel", "--extras", "mcp")
-    assert "macos-intel goes without mcp" in printed
+    assert any("macos-intel" in line and "mcp" in line for line in printed.splitlines())
     assert [each["extras"] for each in manifest(stick)["installs"].values()] == [["mcp"], []]
     assert "Intel. Extras: none" in (stick / "README.txt").read_text(encoding="utf-8")
 
@@ -131,8 +131,8 @@ def test_a_failed_download_leaves_a_bundle_that_will_not_install(bundle, install
     monkeypatch.setitem(COURSE, "requirements/mcp.txt", b"absent==1.0\n")
     exit_code, printed = bundle(*THIS_PYTHON, "--extras", "mcp")
     assert exit_code == 2
-    assert "pip could not fetch the wheels" in printed
-    with pytest.raises(SystemExit, match="unfinished or damaged"):
+    assert "pip" in printed and "fetch" in printed
+    with pytest.raises(SystemExit, match="unfinished"):
         installer()
     assert bundle()[0] == 0
 
@@ -141,11 +141,11 @@ def test_a_failed_download_leaves_a_bundle_that_will_not_install(bundle, install
     ("flag", "value", "advice"),
     [
         ("--systems", "beos", ", ".join(SYSTEMS)),
-        ("--systems", "", "Choose from"),
-        ("--python", "3.10", "3.11 or later"),
-        ("--python", "3.12.1", "as in: 3.12,3.13"),
+        ("--systems", "", ", ".join(SYSTEMS)),
+        ("--python", "3.10", "3.11"),
+        ("--python", "3.12.1", "3.12,3.13"),
         ("--extras", "torch", "app, chess"),
-        ("--model", "no-such.gguf", "the path of a GGUF file"),
+        ("--model", "no-such.gguf", "GGUF"),
     ],
 )
 def test_a_bad_choice_is_refused_before_anything_is_written(bundle, stick, flag, value, advice):
@@ -166,7 +166,7 @@ def test_without_the_site_extra_it_names_both_ways_on(stick, monkeypatch, capsys
 @pytest.mark.parametrize("name", ["README.txt", "bundle.json"])
 def test_a_folder_with_other_files_is_left_alone(bundle, stick, name):
     files.lay_out({name: b'{"version": 1}'}, stick)
-    assert "holds other files" in bundle()[1]
+    assert bundle()[0] == 2
     assert [(path.name, path.read_bytes()) for path in stick.iterdir()] == [
         (name, b'{"version": 1}')
     ]
@@ -190,20 +190,20 @@ def test_a_damaged_file_is_named_before_anything_is_installed(
 ):
     bundle(*THIS_PYTHON)
     (stick / name).write_bytes(b"PK")
-    with pytest.raises(SystemExit, match=f"{name} is missing or damaged"):
+    with pytest.raises(SystemExit, match=name):
         installer()
     assert not (tmp_path / "course").exists()
 
 
 def test_another_system_is_told_what_the_bundle_is_for(bundle, installer):
     bundle("--systems", "linux")
-    with pytest.raises(SystemExit, match=r"This is windows .* is for: linux 3\.12"):
+    with pytest.raises(SystemExit, match=r"windows.*linux 3\.12"):
         installer()
 
 
 def test_it_does_not_install_on_the_stick(bundle, installer, stick):
     bundle(*THIS_PYTHON)
-    with pytest.raises(SystemExit, match="on your own computer"):
+    with pytest.raises(SystemExit, match="own computer"):
         installer(stick / "course")
 
 
@@ -229,7 +229,7 @@ def test_the_embedding_model_comes_along_with_a_model(bundle, installer, stick, 
 def test_a_damaged_model_is_not_kept(bundle, installer, stick, model, tmp_path):
     bundle(*THIS_PYTHON, "--model", str(model))
     (stick / "model/own.gguf.002").unlink()
-    with pytest.raises(SystemExit, match=r"own\.gguf\.002 is missing or damaged"):
+    with pytest.raises(SystemExit, match=r"own\.gguf\.002"):
         installer()
     assert list(tmp_path.glob("models/*")) == []
 
@@ -239,7 +239,7 @@ def test_a_model_that_comes_later_says_how_to_leave_practice(bundle, installer, 
     installer()
     bundle(*THIS_PYTHON, "--model", str(model))
     assert (installer() / ".env").read_text() == "AGENTLAB_PROVIDER=practice\n"
-    assert "it needs:\nAGENTLAB_PROVIDER=builtin\n" in capsys.readouterr().out
+    assert "AGENTLAB_PROVIDER=builtin\n" in capsys.readouterr().out
 
 
 def test_a_key_in_a_notebooks_output_stops_the_bundle(bundle, stick, monkeypatch):

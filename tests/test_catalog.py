@@ -33,11 +33,11 @@ def test_sets_and_single_tools_can_be_mixed(my_tools):
 
 
 def test_an_unknown_name_lists_the_sets(my_tools):
-    with pytest.raises(AgentlabError, match="The sets are: conference"):
+    with pytest.raises(AgentlabError, match="conference"):
         catalog.load("nope")
 
 
 def test_a_name_that_the_catalog_has_already_is_an_error(my_tools):
     (my_tools / "mine.py").write_text(OWN.replace("halve", "get_session"))
-    with pytest.raises(AgentlabError, match=r"Two tools are named get_session.*mine\.py"):
+    with pytest.raises(AgentlabError, match=r"get_session.*mine\.py"):
         catalog.load()

@@ -7,6 +7,7 @@ import pytest
 from filelock import FileLock
 
 from agentlab import console, llm, memory, settings, storage
+from agentlab.catalog import agenda
 from agentlab.cli import main
 from agentlab.errors import AgentlabError
 
@@ -64,8 +65,8 @@ def requests(monkeypatch):
 
 def test_the_options_reach_the_request(run, requests):
     options = ["--tools", "Agenda, get_session,", "--thinking", "LOW", "--model", "practice"]
-    code, output = run("ask", "Add S03 to my agenda.", *options)
-    assert (code, "I added S03" in output) == (0, True)
+    code, _ = run("ask", "Add S03 to my agenda.", *options)
+    assert (code, [each["id"] for each in agenda.show_agenda()]) == (0, ["S03"])
     names = [each["function"]["name"] for each in requests[0]["tools"]]
     assert names == ["add_to_agenda", "remove_from_agenda", "show_agenda", "get_session"]
     assert (requests[0]["thinking"], requests[0]["model"]) == ("low", "practice")
@@ -74,9 +75,9 @@ def test_the_options_reach_the_request(run, requests):
 @pytest.mark.parametrize(
     ("words", "advice"),
     [
-        (["ask", " "], "is empty"),
-        (["ask", "Hello!", "--tools", "nope"], "no tool or set"),
-        (["chat", "--name", "../up"], "cannot be named"),
+        (["ask", " "], "empty"),
+        (["ask", "Hello!", "--tools", "nope"], "nope"),
+        (["chat", "--name", "../up"], "../up"),
         (["chat", "--budget", "0"], "above 0"),
     ],
 )
@@ -137,7 +138,7 @@ def test_chat_goes_on_after_a_fault_and_keeps_what_the_tools_did(run, requests, 
 def test_a_budget_shortens_the_request_but_not_the_file(run, requests):
     typed = "My name is Ada.\nWho speaks in S03?\nWhat is my name?\n"
     _, output = run("chat", "--name", "a", "--budget", "600", typed=typed)
-    assert "no longer sent" in output
+    assert "no longer" in output
     assert [each["role"] for each in requests[-1]["messages"]] == ["system", "user"]
     assert len(memory.load(memory.path_for("a"))) == 9
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -65,10 +66,10 @@ def test_a_move_is_read_however_it_is_typed(position, texts, uci):
 @pytest.mark.parametrize(
     ("position", "text", "words"),
     [
-        *(("", null, "not a legal") for null in ("--", "0000", "Z0", "z0", "@@@@", "", "e5")),
-        ("d4 d5 Nf3 e6", "Nd2", "more than one"),
-        (BISHOP_OR_PAWN, "BXC3", "more than one"),
-        ("4k3/8/8/8/8/2p5/1P6/4K3 w", "Bxc3", "not a legal"),
+        *(("", null, "legal") for null in ("--", "0000", "Z0", "z0", "@@@@", "", "e5")),
+        ("d4 d5 Nf3 e6", "Nd2", "more than"),
+        (BISHOP_OR_PAWN, "BXC3", "more than"),
+        ("4k3/8/8/8/8/2p5/1P6/4K3 w", "Bxc3", "legal"),
         ("8/P7/8/8/8/7k/8/7K w", "a7a8", "a8=Q"),
     ],
 )
@@ -119,16 +120,16 @@ def test_a_list_of_openings_however_it_is_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("a.txt", b"# a\nBad: 1. e4 e4", "line 2: 'e4' is not a legal"),
-        ("a.txt", b"Pass: 1. e4 --", "line 1: '--' is not a legal"),
-        ("a.txt", b"Italian 1. e4", "line 1: write an opening"),
-        ("a.txt", b"", "is empty"),
+        ("a.txt", b"# a\nBad: 1. e4 e4", "line 2: .*'e4'"),
+        ("a.txt", b"Pass: 1. e4 --", "line 1: .*'--'"),
+        ("a.txt", b"Italian 1. e4", "line 1: .*opening"),
+        ("a.txt", b"", "empty"),
         ("a.txt", b"version: 2", "Update agentlab"),
         ("a.txt", "A: e4".encode("utf-16"), "UTF-8"),
-        pytest.param("a.txt", b"#" * 100_001, "over 100 kB", id="large"),
-        ("a.bin", b"", "not a Polyglot"),
-        ("a.bin", b"x" * 17, "not a Polyglot"),
-        ("a.bin", b"z" * 16 + b"a" * 16, "not a Polyglot"),
+        pytest.param("a.txt", b"#" * 100_001, "100 kB", id="large"),
+        ("a.bin", b"", "Polyglot"),
+        ("a.bin", b"x" * 17, "Polyglot"),
+        ("a.bin", b"z" * 16 + b"a" * 16, "Polyglot"),
         ("a.bin", None, "Cannot read"),
     ],
 )
@@ -184,7 +185,7 @@ def test_eight_rounds_then_an_announced_fallback(model, capsys, position, colour
     board = read_position(position)
     move = choose_move(board)
     assert sum(map(offers_tools, model.requests)) == 8
-    assert f"fallback is a random one: {board.san(move)}." in capsys.readouterr().out
+    assert board.san(move) in capsys.readouterr().out.partition("random")[2]
     assert board.is_legal(move)
     assert model.requests[0]["messages"][0]["content"] == PROMPTS[board.turn]
     assert f"as {colour}" in PROMPTS[board.turn]
@@ -203,15 +204,15 @@ def test_a_fault_keeps_a_move_that_was_made_and_never_invents_one(model):
 @pytest.mark.parametrize(
     ("start", "typed", "ending", "result"),
     [
-        ("e4 f6 d4 g5", "Qh5", "White wins by checkmate.", "1-0"),
-        ("f3 e5 g4 Qh4", "", "Black wins by checkmate.", "0-1"),
-        ("7k/8/8/6Q1/8/8/8/K7 w", "Qg6", "Drawn by stalemate.", "1/2-1/2"),
-        ("7k/8/8/8/8/8/1r6/K7 w", "Kxb2", "Drawn by insufficient material.", "1/2-1/2"),
-        ("7k/8/8/8/8/8/8/KR6 w - - 149 90", "Rb2", "Drawn by the 75-move rule.", "1/2-1/2"),
-        ("7k/8/8/8/8/8/8/KR6 w - - 100 90", "draw", "Drawn by the 50-move rule.", "1/2-1/2"),
-        (SHUFFLE * 2, "Draw", "Drawn by threefold repetition.", "1/2-1/2"),
-        (SHUFFLE * 4, "", "Drawn by fivefold repetition.", "1/2-1/2"),
-        ("", "resign", "Black wins by resignation.", "0-1"),
+        ("e4 f6 d4 g5", "Qh5", "White.*checkmate", "1-0"),
+        ("f3 e5 g4 Qh4", "", "Black.*checkmate", "0-1"),
+        ("7k/8/8/6Q1/8/8/8/K7 w", "Qg6", "stalemate", "1/2-1/2"),
+        ("7k/8/8/8/8/8/1r6/K7 w", "Kxb2", "material", "1/2-1/2"),
+        ("7k/8/8/8/8/8/8/KR6 w - - 149 90", "Rb2", "75", "1/2-1/2"),
+        ("7k/8/8/8/8/8/8/KR6 w - - 100 90", "draw", "50", "1/2-1/2"),
+        (SHUFFLE * 2, "Draw", "threefold", "1/2-1/2"),
+        (SHUFFLE * 4, "", "fivefold", "1/2-1/2"),
+        ("", "resign", "Black.*resign", "0-1"),
         (SHUFFLE, "draw", None, "*"),
         ("e4 e5", ' "QUIT" ', None, "*"),
     ],
@@ -219,8 +220,8 @@ def test_a_fault_keeps_a_move_that_was_made_and_never_invents_one(model):
 def test_every_ending_is_announced_and_recorded(typing, capsys, start, typed, ending, result):
     typing(typed)
     play(game := Game("white", start))
-    assert game.ending == ending
-    assert ending is None or f"[code] {ending}" in capsys.readouterr().out
+    assert re.search(ending, game.ending) if ending else game.ending is None
+    assert ending is None or f"[code] {game.ending}" in capsys.readouterr().out
     saved = chess.pgn.read_game(io.StringIO(game.pgn()))
     assert (saved.headers["Result"], saved.headers["White"]) == (result, "Human")
     assert saved.end().board().fen() == game.board.fen()
@@ -245,10 +246,10 @@ def test_nobody_moves_out_of_turn_or_illegally():
     game.move("e4")
     with pytest.raises(AgentlabError, match="agent's move"):
         game.move("e5")
-    with pytest.raises(AgentlabError, match="not a legal"):
+    with pytest.raises(AgentlabError, match="legal"):
         game.reply()
     game.resign()
-    with pytest.raises(AgentlabError, match="is over"):
+    with pytest.raises(AgentlabError, match="over"):
         game.reply()
     assert game.board.ply() == 1
 
@@ -286,8 +287,8 @@ def test_the_command_plays_and_saves(tmp_path, monkeypatch, typing, capsys, agen
     options = ["--colour", "White", "--start", "f3 e5", "--save", str(tmp_path)]
     assert cli.main(["chess", *options, *agent]) == 0
     printed = capsys.readouterr()
-    assert "Your moves: Kf2, Na3" in printed.out and "'--' is not a legal" in printed.err
-    assert "2. g4 Qh4# { Black wins by checkmate. } 0-1" in (tmp_path / "game-001.pgn").read_text()
+    assert "Kf2, Na3" in printed.out and "'--'" in printed.err
+    assert re.search(r"2\. g4 Qh4# \{.+\} 0-1", (tmp_path / "game-001.pgn").read_text())
 
 
 def test_without_the_extra_there_is_advice_and_no_traceback():

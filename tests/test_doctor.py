@@ -78,10 +78,15 @@ def failures(report):
     return re.findall(r"^FAIL  (.+?)  ", report, re.M)
 
 
+def findings(report, level):
+    """Return the text of every finding of this level, with its fix."""
+    return "".join(re.findall(rf"^{level} .*\n(?: .*\n)*", report, re.M))
+
+
 def test_the_practice_model_passes_and_is_called_a_script(doctor):
     report = doctor(PRACTICE)
-    assert "No real model was tested" in report
-    assert "Ready for the course" in report
+    assert failures(report) == []
+    assert "script" in report
 
 
 def test_it_runs_with_no_package_installed():
@@ -94,7 +99,7 @@ def test_it_runs_with_no_package_installed():
     assert (result.returncode, result.stderr) == (1, "")
     assert failures(result.stdout) == ["Install"]
     assert "httpx" in result.stdout and "bootstrap.py" in result.stdout
-    assert "For the fix, run: agentlab doctor" in bare().stderr
+    assert "agentlab doctor" in bare().stderr
 
 
 def test_an_install_from_a_wheel_knows_what_it_needs(doctor, tmp_path, monkeypatch):
@@ -102,7 +107,7 @@ def test_an_install_from_a_wheel_knows_what_it_needs(doctor, tmp_path, monkeypat
     shutil.copy(ROOT / "pyproject.toml", course)
     monkeypatch.setattr(install, "SOURCE", tmp_path / "site-packages")
     monkeypatch.setattr(install, "_installed", lambda name: name != "httpx")
-    assert "Packages are missing: httpx." in doctor(PRACTICE)
+    assert re.search("FAIL  Install .*httpx", doctor(PRACTICE))
 
 
 def test_a_missing_extra_is_only_a_warning(doctor, monkeypatch):
@@ -127,9 +132,9 @@ def test_an_installed_package_is_not_told_to_install_a_folder(doctor, tmp_path, 
 @pytest.mark.parametrize(
     ("folder", "active", "advice"),
     [
-        ("workshop/.venv", False, "Next, run:  source .venv/bin/activate"),
-        ("my pipx", False, "Next, run:  source '{tmp}/my pipx/bin/activate'"),
-        ("my pipx", True, "Next, open modules/00-setup.md at step 3"),
+        ("workshop/.venv", False, "source .venv/bin/activate"),
+        ("my pipx", False, "source '{tmp}/my pipx/bin/activate'"),
+        ("my pipx", True, "modules/00-setup.md at step 3"),
     ],
 )
 def test_start_names_the_real_environment(
@@ -149,7 +154,7 @@ def test_start_names_the_real_environment(
 def test_the_builtin_model_is_not_downloaded_for_it(doctor, tmp_path):
     report = doctor()
     assert failures(report) == ["Model"]
-    assert "Fix: Run: agentlab model pull" in report
+    assert "agentlab model pull" in report
     assert not list(tmp_path.glob("agentlab-home/**/*.gguf*"))
 
 
@@ -174,39 +179,39 @@ def test_little_memory_and_disk(doctor, monkeypatch):
     ],
 )
 def test_a_file_as_people_save_it(doctor, content):
-    assert "The provider is practice, from .env." in doctor(content)
+    assert re.search(r"ok +Settings .*practice.*\.env", doctor(content))
 
 
 @pytest.mark.parametrize(
     ("content", "check", "fix"),
     [
-        (f"AGENTLAB_API_KEY={KEY}".encode("utf-16"), ".env", "encoding UTF-8"),
-        (f"{PRACTICE}AGENTLAB_API_KEY {KEY}", ".env", "Line 2 of"),
-        ("AGENTLAB_PROVIDR=practice", ".env", "Did you mean AGENTLAB_PROVIDER?"),
-        (f"AGENTLAB_PROVIDER={KEY}", "Settings", "Choose from: builtin"),
-        ("AGENTLAB_PROVIDER=groq", "Settings", "Set GROQ_API_KEY"),
-        (f"AGENTLAB_BASE_URL=http://me:{KEY}@127.0.0.1/v1", "Settings", "Take that part out"),
-        (f"{PRACTICE}AGENTLAB_TEMPERATURE=0,2", "Settings", "such as 0.7"),
+        (f"AGENTLAB_API_KEY={KEY}".encode("utf-16"), ".env", "UTF-8"),
+        (f"{PRACTICE}AGENTLAB_API_KEY {KEY}", ".env", "Line 2"),
+        ("AGENTLAB_PROVIDR=practice", ".env", "AGENTLAB_PROVIDER"),
+        (f"AGENTLAB_PROVIDER={KEY}", "Settings", "builtin"),
+        ("AGENTLAB_PROVIDER=groq", "Settings", "GROQ_API_KEY"),
+        (f"AGENTLAB_BASE_URL=http://me:{KEY}@127.0.0.1/v1", "Settings", "password"),
+        (f"{PRACTICE}AGENTLAB_TEMPERATURE=0,2", "Settings", "0.7"),
     ],
 )
 def test_a_fault_in_the_file_is_one_failure_with_its_fix(doctor, content, check, fix):
     report = doctor(content)
     assert failures(report) == [check]
-    assert fix in report
-    assert f"skip  Tool call  Not checked. Fix {check} first." in report
+    assert fix in findings(report, "FAIL")
+    assert re.search(f"skip  Tool call .*{check}", report)
 
 
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        (f"{PRACTICE}API_KEY={KEY}", "Did you mean AGENTLAB_API_KEY?"),
-        (f"{PRACTICE}HTTPS_PROXY=http://me:{KEY}@proxy", "HTTPS_PROXY has no effect in .env"),
-        (PRACTICE * 2, "AGENTLAB_PROVIDER is set 2 times"),
-        (f"GROQ_API_KEY={KEY}", "Add AGENTLAB_PROVIDER=groq"),
+        (f"{PRACTICE}API_KEY={KEY}", "AGENTLAB_API_KEY"),
+        (f"{PRACTICE}HTTPS_PROXY=http://me:{KEY}@proxy", "HTTPS_PROXY"),
+        (PRACTICE * 2, "AGENTLAB_PROVIDER"),
+        (f"GROQ_API_KEY={KEY}", "AGENTLAB_PROVIDER=groq"),
     ],
 )
 def test_a_line_that_does_nothing_is_pointed_out(doctor, content, warning):
-    assert warning in doctor(content)
+    assert warning in findings(doctor(content), "warn")
 
 
 @pytest.mark.parametrize("name", [".env.txt", "env", ".env.example", "modules/.env"])
@@ -225,14 +230,14 @@ def test_a_stray_file_is_found_even_if_it_is_broken(doctor, workshop, content):
 
 def test_the_untouched_example_is_no_stray(doctor, workshop):
     shutil.copy(ROOT / ".env.example", workshop)
-    assert "There is none, which is fine" in doctor()
+    assert re.search(r"(?m)^ok +\.env ", doctor())
 
 
 def test_the_terminal_overrides_the_file(doctor, monkeypatch):
     monkeypatch.setenv("AGENTLAB_PROVIDER", "practice")
     report = doctor("AGENTLAB_PROVIDER=builtin")
     assert re.search("warn .*AGENTLAB_PROVIDER", report)
-    assert "The provider is practice, from your terminal" in report
+    assert re.search("Settings .*practice.*terminal", report)
 
 
 def test_it_knows_every_setting_that_the_package_reads():
@@ -255,9 +260,9 @@ def test_it_makes_one_real_tool_call(doctor, fake):
 @pytest.mark.parametrize(
     ("replies", "line", "fix"),
     [
-        ([whole("Nadia Fernwick.")], "FAIL  Tool call  The model called no", "Choose a model"),
+        ([whole("Nadia Fernwick.")], "FAIL  Tool call", "Choose a model"),
         ([whole("Let me", "length")], "FAIL  Tool call", "AGENTLAB_MAX_TOKENS"),
-        ([whole(None, tool_calls=[call("nope")]), whole()], "but called nope", "Choose a model"),
+        ([whole(None, tool_calls=[call("nope")]), whole()], "nope", "Choose a model"),
         ([LOOKS_UP, whole("Bob \x1b[2J")], "warn  Tool call", "--live"),
         ([refusal(401, f"Incorrect API key: {KEY}")], "FAIL  Tool call", "AGENTLAB_API_KEY"),
         ([whole(f"Your key is {KEY}.")], "Your key is [hidden].", "Choose a model"),
@@ -297,11 +302,11 @@ def test_a_server_that_is_not_ready_is_asked_nothing(doctor, fake, models):
 @pytest.mark.parametrize(
     ("url", "no_proxy", "level", "text"),
     [
-        ("http://127.0.0.1:8080", "", "ok", "on this computer"),
-        ("http://model.example:8080", "", "ok", "go through it"),
-        ("http://model.example:8080", "other, .example", "ok", "skip the proxy"),
-        ("https://model.example", "", "ok", "skip the proxy"),
-        ("http://teacher.local:8080", "", "warn", "Add teacher.local to NO_PROXY"),
+        ("http://127.0.0.1:8080", "", "ok", "this computer"),
+        ("http://model.example:8080", "", "ok", "through it"),
+        ("http://model.example:8080", "other, .example", "ok", "skip"),
+        ("https://model.example", "", "ok", "skip"),
+        ("http://teacher.local:8080", "", "warn", "NO_PROXY"),
     ],
 )
 def test_whether_the_proxy_comes_between(monkeypatch, url, no_proxy, level, text):
@@ -311,7 +316,7 @@ def test_whether_the_proxy_comes_between(monkeypatch, url, no_proxy, level, text
     [finding] = network.proxy()
     assert finding.level == level
     assert text in finding.text + finding.fix
-    assert finding.text.startswith("http through proxy.example:3128.")
+    assert "proxy.example:3128" in finding.text and KEY not in finding.text
 
 
 def test_a_missing_certificate_file_stops_only_a_remote_model(doctor, monkeypatch):

@@ -60,13 +60,14 @@ def test_init_makes_the_folder(init, tmp_path):
     folder = tmp_path / "new" / "Zoë's course"
     exit_code, printed = init(folder)
     assert exit_code == 0
-    assert f"go to {folder} and run `agentlab start`" in printed
+    assert f"go to {folder}" in printed and "agentlab start" in printed
     assert {name: (folder / name).read_bytes() for name in SMALL} == SMALL
 
 
 def test_init_in_this_folder_sends_you_nowhere(init, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "Next, run `agentlab start`" in init(".")[1]
+    printed = init(".")[1]
+    assert "agentlab start" in printed and "go to" not in printed
 
 
 @pytest.mark.parametrize("mine", [b"my answer\r\n", b""])
@@ -78,8 +79,7 @@ def test_init_again_keeps_your_work_and_restores_what_is_missing(init, tmp_path,
     assert exit_code == 0
     assert (tmp_path / STARTER).read_bytes() == mine
     assert (tmp_path / "README.md").read_bytes() == SMALL["README.md"]
-    assert "Wrote 1 of" in printed
-    assert f"left as they are:\n  {STARTER}\nNext" in printed
+    assert STARTER in printed and "README.md" not in printed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="A link needs a privilege there.")
@@ -94,7 +94,7 @@ def test_init_refuses_a_file(init, tmp_path, typed):
     (tmp_path / "notes.txt").write_text("mine")
     exit_code, printed = init(tmp_path / typed)
     assert exit_code == 2
-    assert "notes.txt is a file. Name a folder." in printed
+    assert "notes.txt" in printed and "folder" in printed
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
@@ -124,7 +124,7 @@ def test_in_a_wheel_a_missing_extra_names_its_packages(tmp_path, monkeypatch, ha
     monkeypatch.setattr(settings, "course_source", lambda: tmp_path / "_course")
     monkeypatch.setattr(extras, "find_spec", {"pip": has_pip or None}.get)
     monkeypatch.setattr(sys, "executable", "/my env/python")
-    with pytest.raises(AgentlabError, match=r"extra 'app' \(missing: fastapi\)") as caught:
+    with pytest.raises(AgentlabError, match=r"'app'.*fastapi") as caught:
         extras.require("app", "fastapi")
     command = shlex.split(str(caught.value).splitlines()[-1])
     assert command == [*shlex.split(installer), *PROJECT["optional-dependencies"]["app"]]

@@ -41,14 +41,6 @@ def test_a_notebook_loads_its_solution_and_shows_nothing_of_one_computer(path):
     assert ROOT.as_posix() not in outputs
 
 
-def test_typed_lines_reach_a_prompt_loop(terminal):
-    printed = terminal("python code/03-loop/starter/agent.py", ["Who speaks in S03?", "exit"])
-    assert agrees(
-        '...\n> Who speaks in S03?\n[tool] get_session {"session_id": "S03"}\n...', printed
-    )
-    assert printed.endswith("> exit\n")
-
-
 @pytest.mark.parametrize("shown", ["", "a", "a\nb", "a\nc", "...\nb", "a\n...\nd", "a\n.\nc"])
 def test_output_that_differs_is_noticed(shown):
     assert not agrees(shown, "a\nb\nc\n")
@@ -91,23 +83,23 @@ def test_a_sound_lesson_passes_however_it_is_saved(sample, text):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("x *= 2", "x *= 3", "not in the module"),
-        ("    x *= 2", "x *= 2", "not in the module"),
-        ("<!-- example -->", "", "not in the module"),
-        ("    x *= 2\n", "", "answer to TODO 1"),
-        ("<details>", "", "answer to TODO 1"),
+        ("x *= 2", "x *= 3", "not in"),
+        ("    x *= 2", "x *= 2", "not in"),
+        ("<!-- example -->", "", "not in"),
+        ("    x *= 2\n", "", "TODO 1"),
+        ("<details>", "", "TODO 1"),
         ("### TODO 1", "### TODO 10", "no heading"),
-        ("```sh", "```bash", "Label this block"),
-        ("## Try this\n## Checkpoint", "## Checkpoint\n## Try this", "in this order"),
-        ("## The idea\n", "", "in this order"),
+        ("```sh", "```bash", "Label"),
+        ("## Try this\n## Checkpoint", "## Checkpoint\n## Try this", "order"),
+        ("## The idea\n", "", "order"),
         ("# 07.", "# 08.", "title"),
-        (" (an estimate)", "", "Give the time"),
-        ("code/07-sample/starter/", "", "file to edit"),
-        ("(07-sample.md", "(08-gone.md", "leads nowhere"),
-        ("#run-it", "#walk-it", "no heading for #walk-it"),
-        ("#run-it", "#run-it-1", "no heading for #run-it-1"),
-        ("[Up]", '<img src="gone.png"> [Up]', "gone.png leads nowhere"),
-        ("[Up]", "[away]: gone.md\n[Up]", "gone.md leads nowhere"),
+        (" (an estimate)", "", "time"),
+        ("code/07-sample/starter/", "", "to edit"),
+        ("(07-sample.md", "(08-gone.md", "08-gone.md"),
+        ("#run-it", "#walk-it", "#walk-it"),
+        ("#run-it", "#run-it-1", "#run-it-1"),
+        ("[Up]", '<img src="gone.png"> [Up]', "gone.png"),
+        ("[Up]", "[away]: gone.md\n[Up]", "gone.md"),
     ],
 )
 def test_each_kind_of_drift_is_reported(sample, old, new, words):

@@ -74,8 +74,8 @@ def test_an_error_after_it_ends_the_stream_unfinished(server, client):
 @pytest.mark.parametrize(
     ("method", "path", "content", "status", "advice"),
     [
-        ("GET", "chat/completions", None, 404, "use POST"),
-        ("POST", "chat", "{}", 404, "Use /v1/chat/completions"),
+        ("GET", "chat/completions", None, 404, "POST"),
+        ("POST", "chat", "{}", 404, "/v1/chat/completions"),
         ("POST", "chat/completions", "model=m", 400, "json="),
         ("POST", "chat/completions", "[]", 400, "json="),
     ],

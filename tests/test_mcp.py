@@ -83,7 +83,7 @@ def test_the_command_keeps_stdout_clean_and_guarded_tools_shut(workshop):
             assert refused["isError"] and words in refused["content"][0]["text"]
         rest, log = server.communicate()
     assert (rest, server.returncode) == ("", 0)
-    assert all(words in log for words in ("loading", "shouting", "C library", "wipe is left out"))
+    assert all(words in log for words in ("loading", "shouting", "C library", "left out"))
     assert not (workshop / "wiped").exists()
 
 
@@ -94,7 +94,7 @@ def test_act_and_aact_use_our_own_server(workshop):
         assert "45" in act(question, box, provider="practice").answer
         assert "45" in asyncio.run(aact(question, box, provider="practice")).answer
         assert "zero" in use(box, "divide", a=1, b=0)["error"]
-    assert "was stopped" in use(box, "add", a=1, b=2)["error"]
+    assert "stopped" in use(box, "add", a=1, b=2)["error"]
 
 
 def test_awkward_names_and_schemas_on_every_page_become_tools(foreign):
@@ -150,13 +150,13 @@ def test_each_kind_of_result_reaches_the_model(foreign):
     file = {"type": "resource", "resource": {"uri": "note:1", "text": "Row 2."}}
     with connect(foreign, trusted=True) as box:
         parts = use(box, "reply", content=[text, image, file])
-        assert parts == "Full.\n(image left out: only text is passed on)\nRow 2."
+        assert re.fullmatch(r"Full\.\n.*image.*\nRow 2\.", parts) and "AAAA" not in parts
         assert use(box, "reply", content=[], structuredContent={"seats": 3}) == {"seats": 3}
         assert use(box, "reply", structuredContent=[3]) == {"result": [3]}
         assert use(box, "reply", content=[text], isError=True) == {"error": "Full."}
-        assert "did not say why" in use(box, "reply", content=[], isError=True)["error"]
-        assert "on the MCP server: Not here" in use(box, "reply")["error"]
-        assert "on the MCP server" in use(box, "reply", content="no list")["error"]
+        assert use(box, "reply", content=[], isError=True)["error"]
+        assert "Not here" in use(box, "reply")["error"]
+        assert "MCP server" in use(box, "reply", content="no list")["error"]
 
 
 def reading(*texts, **fields):
@@ -219,8 +219,8 @@ def test_a_server_gets_no_keys_but_those_given(foreign, monkeypatch):
 
 def test_a_dead_server_gives_error_results(foreign):
     with connect(foreign, trusted=True) as box:
-        assert "has stopped" in use(box, "die")["error"]
-        assert "has stopped" in use(box, "bare")["error"]
+        assert "stopped" in use(box, "die")["error"]
+        assert "stopped" in use(box, "bare")["error"]
 
 
 def test_a_call_that_hangs_gives_an_error_result(foreign):
@@ -231,10 +231,10 @@ def test_a_call_that_hangs_gives_an_error_result(foreign):
 @pytest.mark.parametrize(
     ("mode", "timeout", "words"),
     [
-        ("crash", 60, "last words: SEATS_FILE is not set"),
-        ("silent", 0.2, "no answer in 0.2 seconds"),
-        ("endless", 60, "did not end after 100 pages"),
-        ("toolless", 60, "did not list its tools"),
+        ("crash", 60, "SEATS_FILE is not set"),
+        ("silent", 0.2, "0.2 seconds"),
+        ("endless", 60, "100 pages"),
+        ("toolless", 60, "its tools"),
     ],
 )
 def test_a_server_that_cannot_be_used_gives_a_plain_message(foreign, mode, timeout, words):
@@ -243,7 +243,7 @@ def test_a_server_that_cannot_be_used_gives_a_plain_message(foreign, mode, timeo
 
 
 def test_a_wrong_command_gives_a_plain_message(tmp_path):
-    for command, words in [([tmp_path / "x"], "Cannot run"), ("a b", "as a list"), ([], "a list")]:
+    for command, words in [([tmp_path / "x"], "Cannot run"), ("a b", "a list"), ([], "a list")]:
         with pytest.raises(AgentlabError, match=words), connect(command):
             pytest.fail("It connected.")
 

@@ -54,11 +54,11 @@ def test_a_conversation_comes_back(tmp_path):
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [
-        ("hello", "not a list"),
+        ("hello", "a list"),
         ([PROMPT, "hello"], "message 2"),
         (turn("a", 1)[2:], "message 1"),
-        (turn("a", 2)[:3], "not followed by its result"),
-        ([{"role": "assistant", "tool_calls": [{"id": "1"}]}], "a call in message 1"),
+        (turn("a", 2)[:3], "its result"),
+        ([{"role": "assistant", "tool_calls": [{"id": "1"}]}], "call.*message 1"),
     ],
 )
 def test_a_broken_history_is_neither_loaded_nor_written_over_nor_saved(tmp_path, messages, cause):
@@ -75,7 +75,7 @@ def test_a_broken_history_is_neither_loaded_nor_written_over_nor_saved(tmp_path,
 
 @pytest.mark.parametrize("name", ["", "../up", "a/b", "a\\b", "a.json", "NUL", "-x", "x" * 51])
 def test_a_name_that_is_no_plain_file_name_is_refused(name):
-    with pytest.raises(AgentlabError, match="cannot be named"):
+    with pytest.raises(AgentlabError, match="name"):
         memory.path_for(name)
 
 

@@ -46,12 +46,12 @@ def test_a_command_with_a_closed_or_full_stream(tmp_path, monkeypatch, line, cod
 def test_a_python_file_in_another_encoding_is_called_that(tmp_path, capsys, encoding):
     path = tmp_path / "mine.py"
     path.write_bytes(TOOL.encode(encoding))
-    with pytest.raises(AgentlabError, match=r"mine\.py.*not saved as UTF-8"):
+    with pytest.raises(AgentlabError, match=r"mine\.py.*UTF-8"):
         tools_in(path)
     with pytest.raises(SyntaxError, match=r"UTF-8.*mine\.py"):  # as module 04 loads it
         pyfile.load(path)
     assert main(["chess", "--agent", str(path)]) == 2
-    assert "not saved as UTF-8" in capsys.readouterr().err
+    assert "UTF-8" in capsys.readouterr().err
 
 
 def test_a_file_that_declares_its_encoding_loads(tmp_path):

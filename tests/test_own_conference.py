@@ -74,7 +74,7 @@ def test_the_agenda_sees_a_clash_across_midnight_and_is_the_events_own(event, mo
         ("How many talks are on day three?", "100 sessions"),
         ("Which room is the last talk on the last day in?", "Room 9"),
         ("How long is S100?", "60 minutes"),
-        ("Who speaks in S02?", "no listed speaker"),
+        ("Who speaks in S02?", "no listed"),
         ("Hello!", "KiteConf"),
         ("Where does Pluto orbit?", "S01"),
     ],

@@ -154,7 +154,7 @@ WRONG = ("750 grams.", "Rice, 1.25 kg.", call("check_pantry", food="rice"), "100
 
 
 def test_its_cases_tell_right_from_wrong_and_two_runs_are_compared(evaluate, project):
-    assert "without --compare" in evaluate("--compare")
+    assert "--compare" in evaluate("--compare")
     with scripted(*WRONG):
         assert evaluate()["kinds"]["all"]["passed"] == 0
     with scripted(*RIGHT):

@@ -58,10 +58,10 @@ def test_no_script_calls_a_tool_that_was_not_offered(script):
     [
         ("which ADVANCED talks are on day 2", "list_sessions", ["Day 2", "Advanced"], "S21"),
         ("Who speaks in s02?", "get_session", ["S02"], "Tomás Quintavale"),
-        ("Who speaks in S99?", "get_session", ["S99"], "There is no session 'S99'"),
+        ("Who speaks in S99?", "get_session", ["S99"], "'S99'"),
         ("Is there anything about privacy?", "search_sessions", ["privacy"], "S17"),
         ("Is there anything about parking?", "search_sessions", ["parking"], "I found"),
-        ("Is there anything about knitting?", "search_sessions", ["knitting"], "no such session"),
+        ("Is there anything about knitting?", "search_sessions", ["knitting"], "no such"),
         ("Who is Kenji?", "get_speaker", ["Kenji"], "Paperheron Archives"),
         ("What is the Wi-Fi password?", "get_venue_info", ["wifi"], "lantern-tram-28"),
     ],
@@ -75,7 +75,7 @@ def test_slots_become_arguments(question, name, arguments, fact):
 def test_the_answer_comes_from_the_result_and_not_from_the_data():
     sent = json.dumps({"id": "S03", "title": "Moss", "speakers": ["Zed"]})
     answer, _, _ = play(USER["content"], execute=lambda *_: sent)
-    assert answer == '[scripted] S03, "Moss", is given by Zed.'
+    assert "Moss" in answer and "Zed" in answer and "Fernwick" not in answer
 
 
 def test_without_search_it_reads_the_titles():
@@ -92,7 +92,7 @@ def test_without_tools_it_invents_sessions():
 
 def test_it_passes_over_a_vaguely_described_tool():
     answer, rounds, _ = play(USER["content"], offer("get_session", description="Does stuff."))
-    assert "passed over get_session" in answer
+    assert "get_session" in answer
     assert rounds == []
     assert play(USER["content"], offer("get_session", description="Gets a session."))[1]
 
@@ -108,7 +108,7 @@ def test_one_failed_call_does_not_hide_the_other():
     answer, [calls], _ = play("Compare S03 and S99.")
     assert len(calls) == 2
     assert "Your First Tool Call" in answer
-    assert "no session 'S99'" in answer
+    assert "'S99'" in answer
 
 
 def test_it_repeats_itself_or_outlasts_a_limit():
@@ -174,17 +174,17 @@ def test_an_unknown_question_is_refused_with_a_known_one():
     ("messages", "words"),
     [
         ([], "empty array"),
-        (["hi"], r"'messages\[0\]': expected an object"),
-        ([USER, RESULT], "must be a response to a preceding message"),
-        ([USER, ASKS], "did not have response messages: a"),
-        ([USER, ASKS, USER, RESULT], "did not have response messages: a"),
+        (["hi"], r"messages\[0\].*object"),
+        ([USER, RESULT], "preceding"),
+        ([USER, ASKS], "messages: a"),
+        ([USER, ASKS, USER, RESULT], "messages: a"),
         ([USER, ASKS | {"tool_calls": [CALL, CALL | {"id": "b"}]}, RESULT], "messages: b"),
-        ([USER, ASKS, RESULT, RESULT], "must be a response"),
+        ([USER, ASKS, RESULT, RESULT], "preceding"),
         ([USER, ASKS, {"role": "tool", "content": ""}], "Missing.*tool_call_id"),
         ([USER, ASKS, RESULT | {"tool_call_id": "z"}], "'z' not found"),
-        ([USER, ASKS, RESULT | {"content": {}}], "expected a string, but got an object"),
-        ([USER | {"content": None}], "but got null"),
-        ([USER | {"role": "human"}], "'human'. Supported values"),
+        ([USER, ASKS, RESULT | {"content": {}}], "string.*object"),
+        ([USER | {"content": None}], "null"),
+        ([USER | {"role": "human"}], "'human'"),
     ],
 )
 def test_a_broken_history_is_refused(messages, words):
@@ -197,7 +197,7 @@ def test_a_broken_history_is_refused(messages, words):
     [
         ([{}], r"Missing.*tools\[0\].type"),
         ([{"type": "function", "name": "x"}], r"Missing.*tools\[0\].function"),
-        (offer("get_session")[0], "expected an array"),
+        (offer("get_session")[0], "array"),
         (offer("get_session", name="get session"), "pattern"),
         (offer("get_session", parameters={"id": {}}), "parameters.type"),
         (offer("get_session", parameters={"type": "object", "required": "id"}), "required"),
@@ -251,5 +251,5 @@ def test_one_server_answers_over_http():
 def test_text_sent_as_parts_is_the_same_question():
     parts = [{"type": "text", "text": "Who speaks "}, {"type": "text", "text": "in S03?"}]
     assert play(parts)[0] == play("Who speaks in S03?")[0]
-    with pytest.raises(Refusal, match="expected a string"):
+    with pytest.raises(Refusal, match="string"):
         play([{"id": "S03"}])

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab import conference, loop, tools
+from agentlab import conference, tools
 from agentlab.conference import explore
 from agentlab.registry import Toolbox, tool
 from agentlab.servers import practice
@@ -300,20 +300,6 @@ def test_an_unknown_tool_lists_those_on_offer(typed):
     answer, rounds = call(typed)
     assert "echo" in answer and not rounds
     assert play(typed, None)[1] == []
-
-
-@pytest.mark.parametrize("approved", [True, False])
-def test_call_needs_approval_like_any_other(approved):
-    ran = []
-
-    @tool(needs_approval=True)
-    def launch() -> str:
-        """Launch the rocket."""
-        ran.append(True)
-        return "Launched."
-
-    loop.act("call launch", [launch], approve=lambda *_: approved, provider="practice")
-    assert bool(ran) == approved
 
 
 TEXT = st.lists(

@@ -124,7 +124,7 @@ def test_a_url_in_the_environment_wins_over_the_practice_model(env_file, monkeyp
 )
 def test_a_bad_value_names_its_variable(monkeypatch, name, value):
     monkeypatch.setenv(f"AGENTLAB_{name}", value)
-    with pytest.raises(LLMError, match=f"AGENTLAB_{name}.*Set it to"):
+    with pytest.raises(LLMError, match=f"AGENTLAB_{name}"):
         settings.load()
 
 

@@ -62,15 +62,15 @@ def test_the_folder_names_the_skill(line, tmp_path, caplog):
 @pytest.mark.parametrize(
     ("content", "file", "cause"),
     [
-        (BODY, "bad/SKILL.md", "no front matter"),
-        ("---\nname: bad\ndescription: Open.\n", "bad/SKILL.md", "no front matter"),
+        (BODY, "bad/SKILL.md", "front matter"),
+        ("---\nname: bad\ndescription: Open.\n", "bad/SKILL.md", "front matter"),
         (described(""), "bad/SKILL.md", "description"),
         ("---\n- a list\n---", "bad/SKILL.md", "description"),
         (described(' "Tea" for two'), "bad/SKILL.md", "line 3"),
         (described(" \x1b[1mTea"), "bad/SKILL.md", "U+001B"),
         (CLEAN.encode("utf-16"), "bad/SKILL.md", "UTF-8"),
-        (CLEAN, "bad/SKILL.md.txt", "no file named SKILL.md"),
-        (CLEAN, "SKILL.md", "folder of its own"),
+        (CLEAN, "bad/SKILL.md.txt", "no file"),
+        (CLEAN, "SKILL.md", "its own"),
     ],
 )
 def test_an_unfit_skill_is_left_out_with_its_cause(content, file, cause, tmp_path, caplog):

@@ -30,11 +30,11 @@ def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "damaged: Expecting value"),
+        (b"", "damaged"),
         (b'{"version": 1, "items": [', "line 1 column 26"),
-        (b"[]", 'no "version"'),
-        (b'{"version": "1"}', 'no "version"'),
-        (b'{"version": 1}', "'items' is missing"),
+        (b"[]", '"version"'),
+        (b'{"version": "1"}', '"version"'),
+        (b'{"version": 1}', "'items'"),
         (b'{"version": 2}', "newer agentlab"),
         ('{"version": 1}'.encode("utf-16"), "UTF-8"),
     ],

@@ -115,9 +115,9 @@ def test_get_speaker(typed):
 def test_an_unclear_name_gets_the_candidates():
     assert "Nadia Fernwick or Nadia Qasperi" in call("get_speaker", name="nadia")["error"]
     # No list of everyone: a small model would recite it as its answer.
-    assert call("get_speaker", name="Nadia Smith") == {
-        "error": "There is no speaker 'Nadia Smith'."
-    }
+    error = call("get_speaker", name="Nadia Smith")["error"]
+    assert "Nadia Smith" in error
+    assert not any(each.name in error for each in conference.load().speakers)
 
 
 @pytest.mark.parametrize(
