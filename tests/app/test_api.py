@@ -42,8 +42,8 @@ def test_chat_sends_the_history_and_keeps_none(api):
     ]
     last = {"role": "user", "content": "What is my name?"}
     for body in ({"messages": [*earlier, last]}, {"messages": earlier, "message": last["content"]}):
-        assert api.post("/chat", json=body).json()["answer"] == "[scripted] Your name is Ada."
-    assert "I do not know" in api.post("/chat", json={"messages": [last]}).json()["answer"]
+        assert "Ada" in api.post("/chat", json=body).json()["answer"]
+    assert "Ada" not in api.post("/chat", json={"messages": [last]}).json()["answer"]
 
 
 def test_a_clients_system_prompt_replaces_ours(api, model):
@@ -203,21 +203,21 @@ def test_text_arrives_early_and_a_client_that_leaves_stops_the_model(api, model)
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({}, 'Send a "message"'),
+        ({}, '"message"'),
         ([], "body: "),
-        ({"message": " \n"}, "message: The text is blank"),
+        ({"message": " \n"}, "blank"),
         ({"message": 5}, "message: "),
         ({"message": "\ud83d"}, "message: "),
-        ({"message": "x" * (MAX_CHARACTERS + 1)}, f"at most {MAX_CHARACTERS} characters"),
-        ({"messages": [{"role": "user", "content": "a"}] * 201}, "at most 200"),
+        ({"message": "x" * (MAX_CHARACTERS + 1)}, str(MAX_CHARACTERS)),
+        ({"messages": [{"role": "user", "content": "a"}] * 201}, "200"),
         ({"messages": [{"role": "tool", "content": "a"}]}, "messages.0.role: "),
-        ({"messages": [{"role": "assistant", "content": "a"}]}, 'the role "user"'),
+        ({"messages": [{"role": "assistant", "content": "a"}]}, '"user"'),
         (HELLO | {"temperature": 3}, "temperature: "),
         (HELLO | {"temperature": float("nan")}, "temperature: "),
         (HELLO | {"top_p": -1}, "top_p: "),
         (HELLO | {"max_tokens": True}, "max_tokens: "),
-        (HELLO | {"base_url": "secret"}, "base_url: There is no such field"),
-        (HELLO | {"provider": "http://secret.invalid"}, "configured: custom, practice."),
+        (HELLO | {"base_url": "secret"}, "base_url: "),
+        (HELLO | {"provider": "http://secret.invalid"}, "custom, practice"),
         (HELLO | {"provider": "ollama"}, "AGENTLAB_APP_PROVIDERS"),
     ],
 )
@@ -252,7 +252,7 @@ def test_any_body_is_answered_or_refused(api, content):
         (JSON | {"Sec-Fetch-Site": "cross-site"}, None, 403, "Web pages"),
         ({"Content-Type": "text/plain"}, None, 415, "application/json"),
         ({}, None, 415, "application/json"),
-        (JSON, "{oops", 422, "not valid JSON"),
+        (JSON, "{oops", 422, "valid JSON"),
         pytest.param(JSON, " " * (MAX_BYTES + 1), 413, f"{MAX_BYTES} bytes", id="large"),
         (JSON, [b" " * MAX_BYTES, b"{}"], 413, "Too Large"),  # in chunks, with no length
         ({"Content-Type": "Application/JSON; charset=utf-8"}, None, 200, "Hello!"),

@@ -17,13 +17,13 @@ def test_a_name_works_in_any_letter_case(name):
 
 @pytest.mark.parametrize("name", ["gpt-5", "missing.gguf", ".", "x" * 5000, "~nobody-here/m.gguf"])
 def test_an_unknown_name_lists_the_known_ones(name):
-    with pytest.raises(LLMError, match="granite, smollm2, smollm3 or the path of a GGUF file"):
+    with pytest.raises(LLMError, match=r"granite.*smollm2.*smollm3.*GGUF"):
         models.find(name)
 
 
 def test_a_file_of_another_kind_is_refused(tmp_path):
     (tmp_path / "model.gguf").write_text("<html>")
-    with pytest.raises(LLMError, match="not a GGUF file"):
+    with pytest.raises(LLMError, match=r"model\.gguf.* not .*GGUF"):
         models.find(str(tmp_path / "model.gguf"))
 
 

@@ -27,7 +27,7 @@ def test_the_commands_from_start_to_stop(downloaded, capsys):
         assert main(["model", action]) == 0
     out, err = capsys.readouterr()
     before, ready, again, stopped, nothing = out.splitlines()
-    assert "downloaded and stopped" in before
+    assert "stopped" in before
     label = models.MODELS["smollm2"].label
     assert label in ready and "http://127.0.0.1:" in ready
     assert again == ready
@@ -76,7 +76,7 @@ def test_a_slow_load_is_reported_and_can_be_stopped(downloaded, monkeypatch):
     assert builtin.status().state == "loading"
     with pytest.raises(LLMError, match="still loading"):
         builtin.ensure_running(None)
-    assert builtin.stop() == "Tuned SmolLM2-1.7B"
+    assert builtin.stop() == models.MODELS["smollm2"].label
     assert server.process() is None
 
 

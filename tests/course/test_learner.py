@@ -37,7 +37,7 @@ def save(name, filled=(), extra=b""):
 
 
 def test_the_bare_command_follows_a_learner_to_the_end(agentlab):
-    assert "0 of 2 modules done" in (first := agentlab())
+    assert "0 of 2" in (first := agentlab())
     assert "modules/00-setup.md" in first and "modules/01-hello.md" in first
     assert not progress.path().exists()
 
@@ -58,7 +58,7 @@ def test_the_bare_command_follows_a_learner_to_the_end(agentlab):
 def test_only_the_learners_own_file_counts_as_progress(agentlab):
     agentlab("check 1 --solution")
     agentlab("check 1 --file code/01-hello/solution/agent.py")
-    assert "2 of 2 solutions pass." in agentlab("check --all --solution")
+    assert "2 of 2" in agentlab("check --all --solution")
     assert not progress.path().exists()
 
 
@@ -66,10 +66,10 @@ def test_check_all_counts_what_is_on_the_disk(agentlab):
     save("2", [1, 2])
     printed = agentlab("check --all", exits=1)
     assert "01-hello  not started" in printed
-    assert "1 of 2 modules pass. Next: 01-hello" in printed
+    assert "1 of 2" in printed and "Next: 01-hello" in printed
     save("2")  # as git would put it back
     agentlab("check --all", exits=1)
-    assert "0 of 2 modules done" in agentlab()
+    assert "0 of 2" in agentlab()
 
 
 def test_the_test_before_class_notices_a_broken_solution(agentlab):
@@ -79,7 +79,8 @@ def test_the_test_before_class_notices_a_broken_solution(agentlab):
     assert "TODO 2 not yet" in printed
     assert "code/02-tools/solution/agent.py" in printed
     one.solution.unlink()
-    assert "01-hello  could not be checked" in agentlab("check --all --solution", exits=2)
+    printed = agentlab("check --all --solution", exits=2)
+    assert "01-hello" in printed and "02-tools  TODO 1 passed" in printed
 
 
 # Hints
@@ -115,7 +116,7 @@ def test_a_learner_can_choose_the_todo_and_the_stage(agentlab):
     printed = agentlab("hint tools --todo 2 --stage Approach")
     assert "TODO 2, hint 2 of 3" in printed
     assert "agentlab hint 02 --todo 2" in printed
-    assert "no TODO 3. Choose from 1 to 2" in agentlab("hint 2 --todo 3", exits=2)
+    assert "1 to 2" in agentlab("hint 2 --todo 3", exits=2)
 
 
 def test_a_class_that_cannot_load_gets_the_hint_of_its_own_todo(agentlab):
@@ -125,14 +126,14 @@ def test_a_class_that_cannot_load_gets_the_hint_of_its_own_todo(agentlab):
 
 def test_a_syntax_error_uses_up_no_hint(agentlab):
     module = save("1", extra=b"def (\n")
-    assert "Fix that first" in agentlab("hint")
+    assert "agentlab reset 01" in agentlab("hint")
     assert progress.load().of(module).hints == {}
 
 
 @pytest.mark.parametrize("content", [b"[1", b"[1]\nnudge = 3\napproach = 4", b"", b"\xff"])
 def test_a_damaged_hints_file_is_named(agentlab, content):
     (modules.find("1").folder / "hints.toml").write_bytes(content)
-    assert "Cannot use code/01-hello/hints.toml" in agentlab("hint --todo 1", exits=2)
+    assert "code/01-hello/hints.toml" in agentlab("hint --todo 1", exits=2)
 
 
 # The diff
@@ -152,9 +153,9 @@ def test_the_diff_ignores_what_an_editor_adds_unseen(agentlab):
     module = modules.find("1")
     source = module.solution.read_text(encoding="utf-8")
     module.starter.write_bytes((source.replace("\n", " \r\n") + "\r\n").encode("utf-8-sig"))
-    assert "is the same as the solution" in agentlab("diff")
+    assert len(agentlab("diff").splitlines()) == 1
     module.starter.write_bytes(source.encode("utf-16"))
-    assert "not saved as UTF-8" in agentlab("diff", exits=2)
+    assert "UTF-8" in agentlab("diff", exits=2)
 
 
 def test_colour_is_for_a_screen_that_wants_it(agentlab, monkeypatch):
@@ -189,12 +190,12 @@ def test_restore_keeps_what_it_replaces(agentlab):
     module = save("1", extra=b"# first\n")
     starters.write(module)
     save("1", extra=b"# second\n")
-    assert "kept in .agentlab/backups/01-hello/agent-2.py" in agentlab("restore 1")
+    assert ".agentlab/backups/01-hello/agent-2.py" in agentlab("restore 1")
     assert module.starter.read_bytes().endswith(b"# first\n")
     assert agentlab("restore --list").count(".agentlab/backups/01-hello/") == 2
     agentlab("restore --backup 2")
     assert module.starter.read_bytes().endswith(b"# second\n")
-    assert "has no backup 9" in agentlab("restore --backup 9", exits=2)
+    assert "backup 9" in agentlab("restore --backup 9", exits=2)
 
 
 def test_restore_goes_to_the_module_last_backed_up_even_if_its_copy_was_reused(agentlab):
@@ -202,7 +203,8 @@ def test_restore_goes_to_the_module_last_backed_up_even_if_its_copy_was_reused(a
         os.utime(starters.write(save(name, extra=MINE)), (when, when))
     starters.write(module := save("1", extra=MINE))
     assert list(backups.of(module)) == [1]
-    assert "code/01-hello/starter/agent.py is now your backup 1" in agentlab("restore")
+    assert "code/01-hello/starter/agent.py" in agentlab("restore")
+    assert module.starter.read_bytes().endswith(MINE)
 
 
 def test_no_backup_means_no_change(agentlab, workshop):
@@ -210,7 +212,7 @@ def test_no_backup_means_no_change(agentlab, workshop):
     (workshop / ".agentlab").mkdir()
     (workshop / ".agentlab/backups").write_text("a file where the folder should be")
     for command in ("reset", "catch-up"):
-        assert "Your file is unchanged" in agentlab(command, exits=2)
+        assert "unchanged" in agentlab(command, exits=2)
         assert module.starter.read_bytes().endswith(MINE)
 
 
@@ -218,9 +220,9 @@ def test_reset_brings_back_a_deleted_starter_and_the_first_hint(agentlab):
     agentlab("hint --todo 1")
     shutil.rmtree(modules.find("1").starter.parent)
     assert "agentlab reset 01" in agentlab("check", exits=2)
-    assert "no new backup was needed" in agentlab("reset")
+    assert "agentlab restore" not in agentlab("reset")
     assert "hint 1 of 3" in agentlab("hint --todo 1")
-    assert "There is no backup" in agentlab("restore", exits=2)
+    assert "no backup" in agentlab("restore", exits=2)
 
 
 # Finding a command
@@ -230,7 +232,7 @@ def test_reset_brings_back_a_deleted_starter_and_the_first_hint(agentlab):
     ("line", "code", "expected"),
     [
         ("wach", 2, "agentlab watch"),
-        ("progress", 2, "For your progress: agentlab "),
+        ("progress", 2, "progress: agentlab "),
         ("help", 0, "catch-up"),
         ("help hint", 0, "--stage"),
     ],

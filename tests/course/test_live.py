@@ -99,7 +99,7 @@ def test_the_practice_model_does_as_the_lessons_say_and_nothing_is_touched(
         for each in asked
     ]
     assert code == 0
-    assert "is no measure of any model" in printed
+    assert "scripted" in printed.rpartition(" ... ")[2]
     assert reached == []
     assert not (course / ".agentlab").exists()
 
@@ -114,7 +114,7 @@ def test_a_model_that_only_talks_gets_nothing_but_small_talk_right(live, monkeyp
     assert len(results) == sum(map(len, plan.values()))
     assert {text for text, outcome in results if outcome == "right"} == small_talk
     assert "  02-tools: Who speaks in S03? (wrong)" in printed
-    assert "Why: does not say Nadia Fernwick" in printed
+    assert "Nadia Fernwick" in printed
     assert "Cannot judge 13-mcp" in printed
     assert "\x1b" not in printed and "scripted" not in printed
 
@@ -155,7 +155,7 @@ def test_a_provider_that_refuses_is_a_fault_and_its_key_stays_hidden(live, monke
     for name in ("hello", "streaming"):  # these two make their requests by hand
         code, printed = live(refuse, name)
         assert code == 2
-        assert "Stopped after 3 faults in a row" in printed
+        assert "3 faults" in printed
         assert "0 wrong" in printed
         assert KEY not in printed
 

@@ -64,8 +64,8 @@ def test_a_damaged_file_is_kept_and_reported(workshop, capsys, content):
         put(content)
         assert main([]) == 0
         out, err = capsys.readouterr()
-        assert "0 of 2 modules done" in out
-        assert f"kept as .agentlab/progress-damaged-{count}.json" in err
+        assert "0 of 2" in out
+        assert f".agentlab/progress-damaged-{count}.json" in err
     assert [path.read_bytes() for path in workshop.glob(".agentlab/*damaged*")] == [content] * 2
     assert note("1", PASSED).is_saved
 
@@ -83,8 +83,8 @@ def test_a_check_goes_on_when_nothing_can_be_saved(workshop, unguarded, capsys):
     (workshop / ".agentlab").write_text("a file where the folder should be")
     assert main(["check", "2"]) == 1
     out, err = capsys.readouterr()
-    assert "More help: agentlab hint 02" in out
-    assert "not being saved" in err
+    assert "agentlab hint 02" in out
+    assert "progress" in err and ".agentlab" in err
 
 
 def test_two_writers_lose_nothing(workshop):

@@ -66,12 +66,12 @@ def test_a_stub_replaces_the_usual_stand_in(tmp_path):
 @pytest.mark.parametrize(
     ("source", "stubs", "message"),
     [
-        ("# TODO 1: a\n\nx = 1\n", None, "no code directly below"),
-        ("# TODO 1: a\nif 1:\n    # TODO 2: b\n    x = 1\n", None, "2 is inside TODO 1"),
-        ("# TODO 2: a\nx = 1\n", None, "numbered from 1"),
+        ("# TODO 1: a\n\nx = 1\n", None, "no code"),
+        ("# TODO 1: a\nif 1:\n    # TODO 2: b\n    x = 1\n", None, "inside"),
+        ("# TODO 2: a\nx = 1\n", None, "numbered"),
         ("# TODO 1: a\nx = (\n", None, "never closed"),
         ("# TODO 1: a\nx = 1\n", "2 = 'pass'", "TODO's number"),
-        ("# TODO 1: a\nx = 1\n", "1 = pass", "Cannot read"),
+        ("# TODO 1: a\nx = 1\n", "1 = pass", r"read.*stubs\.toml"),
     ],
 )
 def test_an_authoring_mistake_is_named(tmp_path, source, stubs, message):

@@ -41,7 +41,7 @@ def saving(name, *filled):
 
 def test_it_checks_each_save_and_moves_on_to_the_end(watch):
     start, one, moved, end = watch("1", saving("1", 1), saving("1", 1, 2, 3), saving("2", 1, 2))
-    assert "TODO 1 is not written yet" in start
+    assert "TODO 1 not yet" in start
     assert "TODO 1 passed  TODO 2 not yet" in one
     assert "modules/02-tools.md" in moved
     assert "code/02-tools/starter/agent.py" in moved

@@ -91,7 +91,7 @@ def test_a_providers_fault_is_not_graded_and_is_tried_again(evaluate, model):
     model.special = {2: Refusal("insufficient credits", 402)}
     code, summary, said = evaluate(*CASES)
     assert (code, summary["kinds"]["all"]["trials"], summary["provider_faults"]) == (1, 2, 1)
-    assert "out of credit" in said
+    assert "insufficient credits" in said
     assert (evaluate(*CASES)[1]["graded"], len(model.requests)) == (3, 4)
 
 
@@ -105,7 +105,7 @@ def test_an_empty_reply_is_the_models_own_failure(evaluate, model):
     model.special = {1: ""}
     code, summary, said = evaluate("--case", "tune-no-tool-3", "--failures")
     assert (code, summary["graded"], summary["kinds"]["all"]["passed"]) == (0, 1, 0)
-    assert "reply was empty" in said
+    assert "empty" in said
 
 
 @pytest.mark.parametrize("change", ["--vague", "--fresh", "--split=tune", "model", "heat", "code"])

@@ -1,6 +1,7 @@
 """`agentlab submit` and `agentlab grade`, with real checks."""
 
 import json
+import re
 import zipfile
 from xml.etree import ElementTree
 
@@ -42,11 +43,11 @@ def test_a_mixed_class(agentlab, workshop, inbox, monkeypatch):
         ["Flo", "-", "0/2", "0/5"],
         ["Gus", "-", "?", "?"],
     ]
-    assert "2 learners in 02-tools, TODO 1" in text and "Skipped essay.pdf" in text
+    assert re.search(r"2 learners.*02-tools.*TODO 1", text) and "essay.pdf" in text
     saved = grades(workshop / "out/g.csv")
     assert [row["passed"] for row in saved.values()] == ["5", "1", "1", "", "0", "0", ""]
-    assert saved["Ada"]["notes"] == "01-hello: Identical to the solution."
-    assert (saved["Bo"]["01-hello"], saved["Bo"]["notes"]) == ("0", "No file for 01-hello.")
+    assert re.fullmatch(r"01-hello: .*solution.*", saved["Ada"]["notes"])
+    assert saved["Bo"]["01-hello"] == "0" and "01-hello" in saved["Bo"]["notes"]
     assert saved["Ed"]["failures"].startswith("02-tools TODO 1: ")
     assert "agent.py', None)" in saved["Flo"]["failures"]
     assert (inbox / "Flo" / TWO).read_text(encoding="utf-8") == prying
@@ -73,7 +74,7 @@ def test_nobody_is_failed_for_a_fault_on_the_instructors_side(agentlab, workshop
     put(inbox, {"Ada.py": RIGHT})
     put(workshop, {"code/02-tools/solution/agent.py": WRONG})
     code, text = agentlab("grade", inbox, "--csv", "g.csv")
-    assert code == 2 and "Nobody was graded" in text and not (workshop / "g.csv").exists()
+    assert code == 2 and "solution/agent.py" in text and not (workshop / "g.csv").exists()
 
 
 def test_the_limits_reach_every_check(agentlab, inbox, monkeypatch):
@@ -99,23 +100,24 @@ def test_bad_options_are_refused_before_any_check(agentlab, inbox, monkeypatch):
     monkeypatch.setattr(runner, "check", lambda *args, **more: pytest.fail("It ran."))
     put(inbox, {"Ada.py": RIGHT})
     for words, said in [
-        (["--modules", "1-99"], "no exercise '99'"),
+        (["--modules", "1-99"], "'99'"),
         (["--modules", ","], "no exercise"),
-        (["--csv", inbox], "no place for grades"),
-        (["--csv", inbox / "Ada.py"], "no place for grades"),
+        (["--csv", inbox], "grades.csv"),
+        (["--csv", inbox / "Ada.py"], "grades.csv"),
         (["--csv", inbox / "Ada.py/g.csv"], "Cannot write"),
-        (["--csv", "g", "--junit", "./g"], "the same file"),
+        (["--csv", "g", "--junit", "./g"], "same file"),
     ]:
         code, text = agentlab("grade", inbox, *words)
         assert code == 2 and said in text
 
 
 def test_submit_needs_work_and_a_name(agentlab, workshop):
-    assert "nothing to hand in" in agentlab("submit", "--name", "Ada")[1]
+    assert agentlab("submit", "--name", "Ada")[0] == 2
     put(workshop, {TWO: RIGHT})
-    assert "Add --name" in agentlab("submit")[1]
+    assert "--name" in agentlab("submit")[1]
     for name in (" ", "..", "a\x1b", "a" * 101):
-        assert "A name needs" in agentlab("submit", "--name", name)[1]
+        code, text = agentlab("submit", "--name", name)
+        assert code == 2 and "name" in text
     assert not list(workshop.glob("*.zip"))
 
 
@@ -126,7 +128,7 @@ def test_submit_replaces_only_the_same_learners_zip(agentlab, workshop, no_check
     assert agentlab("submit", "--name", "Ada", "--out", "work.zip")[0] == 0
     put(workshop, {TWO: WRONG})
     for name, out in (("Bo", "work.zip"), ("Ada", "photos.zip")):
-        assert "It is unchanged" in agentlab("submit", "--name", name, "--out", out)[1]
+        assert "--out" in agentlab("submit", "--name", name, "--out", out)[1]
     assert (workshop / "photos.zip").read_bytes() == b"precious"
     with zipfile.ZipFile(workshop / "work.zip") as made:
         assert made.read(TWO).decode() == RIGHT

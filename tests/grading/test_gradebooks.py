@@ -132,7 +132,7 @@ def test_nothing_that_is_read_is_overwritten(agentlab, workshop, monkeypatch):
         (f"{canvas} --assignment Quiz --gradebook in/../export.csv", "unchanged"),
         (f"{canvas} --csv export.csv", "unchanged"),
         ("--csv in/Ada/notes.csv", "unchanged"),
-        ("--feedback .", "not an empty folder"),
+        ("--feedback .", "empty folder"),
         ("--similarity in/new", "somewhere else"),
         (f"{canvas} --gradebook up.csv", "Quiz, Homework 1"),
         ("--roster export.csv --gradebook up.csv", "--points"),

@@ -46,9 +46,9 @@ def test_a_list_is_read_however_it_was_saved(read, text):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("Ada\nBo", "no column of names"),
+        ("Ada\nBo", "no column"),
         ("name\n", "nobody"),
-        ("name\nSam Lee\nsam lee", "Lines 2 and 3"),
+        ("name\nSam Lee\nsam lee", r"2\D+3"),
         ("name\nLovelace, Ada", "line 2"),
         ('name,section\nAda,"A\nBo,B', "quote"),
         ("name,section\n,A", "Line 2"),

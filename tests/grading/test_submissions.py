@@ -101,21 +101,22 @@ def test_one_learners_uploads_are_one_row_and_namesakes_are_two(inbox):
     found = collect(inbox, files)
     assert [each.name for each in found] == ["sam", "sam (3)", "Sam (2)", "Zoë"]
     assert list(found[0].work["02-tools"].files) == ["agent.py", "helper.py"]
-    assert found[1].notes == ["2 submissions have this name. This is sam_22_903_work.zip."]
+    [note] = found[1].notes
+    assert "sam_22_903_work.zip" in note
 
 
 @pytest.mark.parametrize(
     ("files", "graded", "said"),
     [
-        ({TWO: HALF, "agent copy.py": RIGHT}, HALF, f"Graded {TWO}, and not agent copy.py."),
-        ({TWO: UNTOUCHED, "mine.py": RIGHT}, RIGHT, "Graded mine.py."),
-        ({TWO: SOLUTION}, SOLUTION, "Identical to the solution."),
-        ({TWO: RIGHT, "old.zip": zipped({TWO: HALF})}, RIGHT, "Did not open old.zip"),
-        ({"a.zip": ZIP, "b.zip": zipped({TWO: HALF})}, "", "different versions: a.zip/code"),
-        ({"a.py": RIGHT, "b.py": HALF}, "", "different versions: a.py, b.py"),
-        ({TWO: RIGHT + "#" * work.MAX_FILE}, "", "over the limit of 1 MB"),
-        ({TWO: RIGHT} | {f"{TWO}{n}.txt": "" for n in range(200)}, "", "limit of 200 files"),
-        ({TWO: RIGHT, f"{TWO}.png": ""}, RIGHT, "Left out agent.py.png"),
+        ({TWO: HALF, "agent copy.py": RIGHT}, HALF, "agent copy.py"),
+        ({TWO: UNTOUCHED, "mine.py": RIGHT}, RIGHT, "mine.py"),
+        ({TWO: SOLUTION}, SOLUTION, "solution"),
+        ({TWO: RIGHT, "old.zip": zipped({TWO: HALF})}, RIGHT, "old.zip"),
+        ({"a.zip": ZIP, "b.zip": zipped({TWO: HALF})}, "", "a.zip/code"),
+        ({"a.py": RIGHT, "b.py": HALF}, "", "a.py, b.py"),
+        ({TWO: RIGHT + "#" * work.MAX_FILE}, "", "1 MB"),
+        ({TWO: RIGHT} | {f"{TWO}{n}.txt": "" for n in range(200)}, "", "200 files"),
+        ({TWO: RIGHT, f"{TWO}.png": ""}, RIGHT, "agent.py.png"),
     ],
     ids=range(9),
 )
@@ -138,17 +139,17 @@ def with_byte(data, after, offset, value):
         ("Bo.zip", b"", "damaged"),
         ("Bo.zip", ZIP[:-30], "damaged"),
         ("Bo.zip", with_byte(zipped({TWO: RIGHT}, zipfile.ZIP_STORED), b"# mine", 3, 0), "damaged"),
-        ("Bo.zip", with_byte(ZIP, b"PK\1\2", 8, 1), "needs a password"),
-        ("Bo.zip", with_byte(ZIP, b"PK\1\2", 10, 9), "packed in a way"),
-        ("Bo.zip", zipped({}), "It is empty"),
-        ("Bo.zip", zipped({"essay.pdf": ""}), "No file in it"),
-        ("Bo.zip", zipped({f"../{TWO}": RIGHT}), "It is empty"),
+        ("Bo.zip", with_byte(ZIP, b"PK\1\2", 8, 1), "password"),
+        ("Bo.zip", with_byte(ZIP, b"PK\1\2", 10, 9), "packed"),
+        ("Bo.zip", zipped({}), "empty"),
+        ("Bo.zip", zipped({"essay.pdf": ""}), "No file"),
+        ("Bo.zip", zipped({f"../{TWO}": RIGHT}), "empty"),
         ("Bo.zip", zipped({TWO: RIGHT} | manifest("Bo", version=2)), "newer agentlab"),
-        ("Bo.zip", zipped({TWO: RIGHT} | manifest(7)), "json is damaged"),
-        ("Bo.zip", zipped({f"{n}.zip": zipped(manifest(n)) for n in "ab"}), "work of 2 people"),
-        ("Bo.zip", zipped({f"{n}.zip": ZIP for n in range(21)}), "holds 21 zips"),
-        ("Bo.rar", b"Rar!", "is not a zip"),
-        ("bo_1_234_essay.pdf", b"", "No file in it"),
+        ("Bo.zip", zipped({TWO: RIGHT} | manifest(7)), archive.MANIFEST),
+        ("Bo.zip", zipped({f"{n}.zip": zipped(manifest(n)) for n in "ab"}), "2 people"),
+        ("Bo.zip", zipped({f"{n}.zip": ZIP for n in range(21)}), "21 zips"),
+        ("Bo.rar", b"Rar!", "a zip"),
+        ("bo_1_234_essay.pdf", b"", "No file"),
     ],
     ids=range(14),
 )
@@ -166,7 +167,7 @@ def test_a_bad_submission_costs_only_its_own_row(inbox, name, content, said):
 def test_an_oversized_zip_is_refused(inbox, monkeypatch, limit, name):
     monkeypatch.setattr(contents, limit, 1)
     problem = collect(inbox, {name: zipped(CLONE)})[0].problem
-    assert "over the limit" in problem or "more than 1 files" in problem
+    assert ("1 files" if limit == "MAX_ENTRIES" else "limit") in problem
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
@@ -175,18 +176,18 @@ def test_a_link_in_a_submission_is_not_followed(inbox):
     (inbox / "Ada/agent.py").symlink_to(COURSE[1].module.solution)
     (inbox / "Bo").symlink_to(inbox / "gone")
     ada, bo = collect(inbox, {})
-    assert "It is empty" in ada.problem and "broken link" in bo.problem
+    assert "empty" in ada.problem and "broken link" in bo.problem
 
 
 def test_a_wrong_folder_is_explained(inbox, workshop, monkeypatch):
     put(inbox, {"class/a.zip": ZIP, "class/b.zip": ZIP, "none/notes.txt": ""})
     monkeypatch.setattr(submissions, "MAX_LEARNERS", 1)
     for folder, said in [
-        (inbox / "gone", "Check the path"),
+        (inbox / "gone", "the path"),
         (inbox / "none", "no submissions"),
-        (inbox / "class/a.zip", "put it in a folder"),
+        (inbox / "class/a.zip", "alone"),
         (inbox / "class", "in parts"),
-        (workshop, "one copy of the workshop"),
+        (workshop, "agentlab check --all"),
     ]:
         with pytest.raises(AgentlabError, match=said):
             submissions.collect(folder, COURSE)

@@ -45,7 +45,7 @@ def test_the_address_as_people_paste_it(fake, protocol, typed):
 def test_the_setting_as_people_type_it(monkeypatch):
     monkeypatch.setenv("AGENTLAB_PROTOCOL", ' "Messages" ')
     assert settings.load().protocol == "messages"
-    with pytest.raises(LLMError, match="chat, responses or messages"):
+    with pytest.raises(LLMError, match=r"chat.*responses.*messages"):
         settings.load(protocol="anthropic")
 
 

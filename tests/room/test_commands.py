@@ -60,14 +60,12 @@ def test_a_real_sender_delivers_despite_proxies(agentlab, server, workshop, monk
 def test_a_learner_from_joining_to_leaving(agentlab, server, senders):
     typed = server.room.code.lower().split("-")
     code, text = agentlab("join", f" HTTP://{server.address}/", *typed, "--name", "Ada", "L")
-    assert code == 0 and "joined as Ada L." in text
+    assert code == 0 and "Ada L" in text
     client.report("02-tools", FAILED)
-    assert "is up" in agentlab("join", "--hand-up")[1]
-    assert agentlab("join")[1].splitlines()[1:] == [
-        "  02-tools  TODO 1 passed  TODO 2 not yet",
-        "    Your code raised ...",
-        f"You are Ada L at {server.address}. Your hand is up.",
-    ]
+    assert agentlab("join", "--hand-up")[0] == 0
+    _, states, failure, seat = agentlab("join")[1].splitlines()
+    assert "02-tools  TODO 1 passed  TODO 2 not yet" in states and SENT["failure"] in failure
+    assert "Ada L" in seat and server.address in seat and " up" in seat
     agentlab("join", "--name", "Countess")
     assert [each["name"] for each in server.view()["hands"]] == ["Countess"]
     agentlab("join", "--hand-down")
@@ -79,7 +77,7 @@ def test_a_learner_from_joining_to_leaving(agentlab, server, senders):
 
 def test_a_second_ada_is_told(agentlab, server):
     seated(server, "Ada")
-    assert "joined as Ada (2)." in join(agentlab, server)[1]
+    assert "Ada (2)" in join(agentlab, server)[1]
 
 
 def test_a_check_makes_no_request_and_never_fails(agentlab, server, senders, monkeypatch):
@@ -136,11 +134,11 @@ def test_when_the_room_is_gone(agentlab, tmp_path, senders, monkeypatch):
     sender.run()
     assert sender.results() == [SENT]
     code, text = agentlab("join", "--hand-up")
-    assert code == 2 and "Nobody has been told" in text
-    assert "still has your name" in agentlab("join", "--leave")[1]
+    assert code == 2 and "real hand" in text
+    assert "your name" in agentlab("join", "--leave")[1]
     assert learner.seat() is None
     with serving(tmp_path / "room") as moved:
-        assert "joined as Ada." in join(agentlab, moved)[1]
+        assert join(agentlab, moved)[0] == 0
         assert moved.view()["learners"] == 1
 
 
@@ -233,7 +231,7 @@ def test_a_moved_folder_is_the_same_learner(agentlab, server, workshop, copy, mo
     agentlab("join", "--name", "Ada")
     assert agentlab("join", "--hand-up")[0] == 0
     monkeypatch.chdir(workshop.rename(workshop.with_name("renamed")))
-    assert "Your hand is up" in agentlab("join")[1]
+    assert agentlab("join")[0] == 0 and learner.seat().ask("status")["hand"]
     assert server.view()["learners"] == 1
 
 
@@ -261,12 +259,12 @@ def test_mistakes_in_joining_say_what_to_do(agentlab, server):
     code = server.room.code
     with ChatServer("other", dict) as other:
         for words, advice in [
-            ([server.address, "AAAA-AAAA", "--name", "Ada"], "not this room's join code"),
+            ([server.address, "AAAA-AAAA", "--name", "Ada"], "join code"),
             ([server.address], "8 letters"),
-            ([f"https://{server.address}", code], "not a room's address"),
-            (["127.0.0.1:99999", code], "not a room's address"),
-            ([server.address, code], "Add --name"),
-            ([server.address, code, "--leave"], "takes no address"),
+            ([f"https://{server.address}", code], "room's address"),
+            (["127.0.0.1:99999", code], "room's address"),
+            ([server.address, code], "--name"),
+            ([server.address, code, "--leave"], "no address"),
             ([other.base_url.removesuffix("/v1"), code, "--name", "Ada"], "not a room"),
         ]:
             status, text = agentlab("join", *words)

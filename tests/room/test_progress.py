@@ -58,7 +58,7 @@ def test_a_pass_that_catch_up_gave_is_counted_apart(after, steps, passed, caught
 @pytest.mark.parametrize("command", ["check 1", "check --all"])
 def test_a_check_says_when_the_last_one_went_nowhere(after, agentlab, server, command):
     def notices():
-        return agentlab(*command.split())[1].count("do not reach the room")
+        return agentlab(*command.split())[1].count("agentlab join --leave")
 
     after("1", "2")
     assert notices() == 0

@@ -107,7 +107,7 @@ def test_the_instructor_removes_one_learner_and_only_by_their_id(server, tmp_pat
     for id in (None, "", "*", "../room", [], ids["Ada"], ids["Ada"]):
         instruct(server, "remove", id=id)
     assert [each.name for each in state.Room(tmp_path / "room").learners()] == ["Bo"]
-    with pytest.raises(Refusal, match="does not know you"):
+    with pytest.raises(Refusal, match="Join"):
         ada.ask("status")
 
 
@@ -201,7 +201,7 @@ def test_what_cannot_be_saved_is_not_accepted(server, monkeypatch, capsys):
 
     seat = seated(server, "Ada")
     monkeypatch.setattr(storage, "write", full_disk)
-    with pytest.raises(Refusal, match="cannot save anything"):
+    with pytest.raises(Refusal, match="save"):
         seat.ask("hand", up=True)
     assert hands(server) == []
     assert "/private/path" in capsys.readouterr().err
@@ -253,9 +253,9 @@ def test_bad_requests_are_refused_and_change_nothing(server):
     ):
         with pytest.raises(Refusal, match=r"must|needs"):
             seat.ask("results", results=results)
-    with pytest.raises(Refusal, match="does not know you"):
+    with pytest.raises(Refusal, match="Join"):
         replace(seat, key="x" * 32).ask("results", results=[])
-    with pytest.raises(Refusal, match="true or false"):
+    with pytest.raises(Refusal, match="true"):
         seat.ask("hand", up="no")
     for body in (b"{", b"[]", b"\xff", b"[" * 60_000, b"{}"):
         assert request(server, "/v1/status", body)[0] == 400

@@ -50,10 +50,10 @@ def test_a_bad_address_is_explained_and_not_repeated(typed):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ({"provider": "olama"}, "Did you mean ollama"),
-        ({"provider": "groq"}, "Set GROQ_API_KEY"),
-        ({"provider": "azure"}, "Set AGENTLAB_BASE_URL"),
-        ({"provider": "groq", "api_key": "gsk one\u200b"}, "Copy it into .env again"),
+        ({"provider": "olama"}, "mean ollama"),
+        ({"provider": "groq"}, "GROQ_API_KEY"),
+        ({"provider": "azure"}, "AGENTLAB_BASE_URL"),
+        ({"provider": "groq", "api_key": "gsk one\u200b"}, r"character.*\.env"),
     ],
 )
 def test_incomplete_settings_name_the_next_step(options, advice):
@@ -80,13 +80,13 @@ def test_a_remote_server_is_reached_through_the_proxy(fake, monkeypatch):
     fake.chat(base_url="http://class.invalid/v1")
     asyncio.run(llm.achat(HELLO, base_url="http://class.invalid/v1", model="m"))
     assert fake.paths == ["http://class.invalid/v1/chat/completions"] * 2
-    with pytest.raises(llm.LLMError, match=r"(?s)Check HTTPS_PROXY.*403"):
+    with pytest.raises(llm.LLMError, match=r"(?s)HTTPS_PROXY.*403"):
         fake.chat(base_url="https://class.invalid/v1")
 
 
 def test_a_broken_proxy_setting_is_explained(fake, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", fake.origin.replace("http://", f"gopher://me:{KEY}@"))
-    with pytest.raises(llm.LLMError, match="proxy or certificate settings") as caught:
+    with pytest.raises(llm.LLMError, match="ALL_PROXY") as caught:
         fake.chat(base_url="http://class.invalid/v1")
     assert KEY not in str(caught.value)
 

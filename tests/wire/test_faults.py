@@ -24,22 +24,22 @@ def failure(fake, **options):
     ("reply", "advice", "words"),
     [
         (refusal(401, "Who?"), "AGENTLAB_API_KEY", "Who?"),
-        (Raw([{"error": {"message": "API key not valid"}}], 400), "Check the API key", "not valid"),
-        (refusal(429, "See plan", code="insufficient_quota"), "out of credit", "See plan"),
-        (refusal(402, "Pay"), "out of credit", "Pay"),
-        (refusal(200, "Pay", code=402), "out of credit", "Pay"),
+        (Raw([{"error": {"message": "API key not valid"}}], 400), "AGENTLAB_API_KEY", "not valid"),
+        (refusal(429, "See plan", code="insufficient_quota"), "credit", "See plan"),
+        (refusal(402, "Pay"), "credit", "Pay"),
+        (refusal(200, "Pay", code=402), "credit", "Pay"),
         (refusal(404, "model 'm' not found"), "AGENTLAB_MODEL", "'m' not found"),
-        (refusal(400, "m does not support tools"), "cannot use tools", "does not support"),
-        (refusal(500, "tools param requires --jinja flag"), "cannot use tools", "--jinja"),
+        (refusal(400, "m does not support tools"), "tools", "does not support"),
+        (refusal(500, "tools param requires --jinja flag"), "tools", "--jinja"),
         (refusal(400, "9 > 8", type="exceed_context_size_error"), "too long", "9 > 8"),
         (Raw({"message": "maximum context length is 8"}, 400), "too long", "is 8"),
         (refusal(500, "no user query found in messages"), "OLLAMA_CONTEXT_LENGTH", "no user"),
-        (Raw("404 page not found", 404), "/v1 may be missing", "page not found"),
-        (Raw({"error": "Unexpected endpoint or method."}), "/v1 may be missing", "Unexpected"),
-        (Raw("", 308, {"Location": "/v2"}), "AGENTLAB_BASE_URL", "Redirect to /v2"),
+        (Raw("404 page not found", 404), "AGENTLAB_BASE_URL", "page not found"),
+        (Raw({"error": "Unexpected endpoint or method."}), "AGENTLAB_BASE_URL", "Unexpected"),
+        (Raw("", 308, {"Location": "/v2"}), "AGENTLAB_BASE_URL", "/v2"),
         (Raw("<html><style>p{}</style><p>Guest wifi</p>"), "sign-in page", ": Guest wifi"),
-        (Raw({"choices": []}), "not a chat reply", "choices"),
-        (Raw([1]), "not a chat reply", "[1]"),
+        (Raw({"choices": []}), "chat reply", "choices"),
+        (Raw([1]), "chat reply", "[1]"),
         (Raw({"error": True, "reason": "Odd"}, 400), "--wire", "Odd"),
         (refusal(400, "Red\x1b[31m\nline"), "--wire", "Red [31m line"),
     ],
@@ -60,7 +60,7 @@ def test_a_local_server_that_is_down_is_reported_at_once(fake, dead_url, waits):
 
 @pytest.mark.parametrize(
     ("words", "advice", "transient"),
-    [("No route", "network or proxy", True), ("[SSL: WRONG_VERSION_NUMBER]", "http://", False)],
+    [("No route", "proxy", True), ("[SSL: WRONG_VERSION_NUMBER]", "http://", False)],
 )
 def test_a_remote_server_that_cannot_be_reached(words, advice, transient):
     fault = faults.from_httpx(httpx.ConnectError(words), Server("groq", "https://a.invalid", "m"))
@@ -121,21 +121,21 @@ def test_a_wait_given_as_a_date(fake, waits):
 
 
 def test_a_long_wait_is_left_to_the_user(fake, waits):
-    assert "wait 900 seconds" in failure(fake.says(refusal(429, "Wait", {"Retry-After": "900"})))
+    assert "900" in failure(fake.says(refusal(429, "Wait", {"Retry-After": "900"})))
     assert waits == []
 
 
 def test_a_call_that_the_server_rejects_is_tried_again_and_shown(fake):
     slip = refusal(400, "Failed", code="tool_use_failed", failed_generation="find(context size")
-    assert "The model wrote: find(context size" in failure(fake.says(slip))
+    assert "find(context size" in failure(fake.says(slip))
     assert len(fake.requests) == 4
 
 
 @pytest.mark.parametrize(
     ("ending", "words"),
     [
-        ([], "cut off before its end"),
-        (['data: {"choices": [{"del'], "cut off before its end"),
+        ([], "cut off"),
+        (['data: {"choices": [{"del'], "cut off"),
         ([{"error": {"message": "Upstream died", "code": 502}}], "Upstream died"),
         ([{"x_groq": {"error": "over capacity"}}], "over capacity"),
         (['error: {"message": "Slot lost"}'], "Slot lost"),
@@ -150,7 +150,7 @@ def test_a_stream_that_fails_midway_is_no_answer_and_is_not_shown_twice(fake, en
 
 def test_an_endless_reply_is_refused(fake, monkeypatch):
     monkeypatch.setattr("agentlab.wire.response.MAX_BYTES", 100)
-    assert "over 100 bytes" in failure(fake.says(whole("a" * 100)))
+    assert "100 bytes" in failure(fake.says(whole("a" * 100)))
 
 
 def test_a_bug_in_on_text_is_not_blamed_on_the_server(fake):
@@ -165,8 +165,8 @@ DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-F
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (refusal(413, TOO_LARGE, code="rate_limit_exceeded"), "in a minute"),
-        (refusal(429, TOO_LARGE), "in a minute"),
+        (refusal(413, TOO_LARGE, code="rate_limit_exceeded"), "AGENTLAB_MAX_TOKENS"),
+        (refusal(429, TOO_LARGE), "AGENTLAB_MAX_TOKENS"),
         (refusal(429, "Quota exceeded for metric: requests, limit: 0, model: m"), "not include"),
         (refusal(429, "Quota exceeded for metric: requests, limit: 0."), "not include"),
         (refusal(429, "Quota exceeded, limit: 20", details=DAILY), "day"),

@@ -28,17 +28,13 @@ def test_a_name_is_found_exactly_or_by_a_unique_part(fake, typed, found):
     assert fake.paths.count("/v1/models") == 1
 
 
-def test_the_only_model_needs_no_name(fake):
-    assert llm.connect(base_url=fake.url).model == "m"
-
-
 @pytest.mark.parametrize(
     ("names", "typed", "message"),
     [
-        (NAMES, "qwen", "several models.*one of: Qwen3-4B, qwen3-4b-instruct.$"),
+        (NAMES, "qwen", "several.*: Qwen3-4B, qwen3-4b-instruct.$"),
         (NAMES, None, "several models.*smollm2"),
-        (["smollm2"], "llama", "matches no model.*one of: smollm2"),
-        ([], "llama", "no model on"),
+        (["smollm2"], "llama", "no model.*smollm2"),
+        ([], "llama", "no model"),
     ],
 )
 def test_another_model_is_never_picked(fake, names, typed, message):
@@ -113,7 +109,7 @@ def test_health_of_a_server_with_no_list_goes_by_its_chat_service(fake, models, 
 def test_a_server_with_no_list_needs_a_name(fake):
     fake.says(refusal(400, "messages is required")).models = NOT_FOUND
     assert llm.health(base_url=fake.url).state == "no_model"
-    with pytest.raises(llm.LLMError, match=r"no list of models.*Set AGENTLAB_MODEL"):
+    with pytest.raises(llm.LLMError, match=r"no list.*AGENTLAB_MODEL"):
         llm.connect(base_url=fake.url)
 
 

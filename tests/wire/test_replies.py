@@ -83,7 +83,7 @@ def test_a_refusal_is_the_answer(fake):
 def test_a_call_left_in_the_text_is_recovered_and_announced(fake, caplog):
     reply = ask(fake, '{"name": "now", "arguments": {}}')
     assert (reply["content"], calls_in(reply)) == (None, [("now", {})])
-    assert "as plain text" in caplog.text
+    assert "plain text" in caplog.text
 
 
 def test_a_call_sent_both_ways_is_one_call(fake):
@@ -107,12 +107,12 @@ def test_a_cut_off_answer_is_reported(fake, caplog, finish):
     [
         (whole(None), None, "empty.*context length"),
         (whole(" <|im_end|>"), None, "empty"),
-        (whole("", reasoning="Hm"), None, "reasoning but no answer"),
-        (whole("", reasoning_content=TAGGED), None, "inside its reasoning"),
-        (whole(f"<think>{TAGGED}</think>"), None, "inside its reasoning"),
+        (whole("", reasoning="Hm"), None, "reasoning.*no answer"),
+        (whole("", reasoning_content=TAGGED), None, "inside"),
+        (whole(f"<think>{TAGGED}</think>"), None, "inside"),
         (whole("<think>Hm", "length"), None, "still thinking"),
         (whole(f"Maybe {TAGGED}", "length"), "full", "still thinking"),
-        (whole("", "length"), None, "before it wrote any answer"),
+        (whole("", "length"), None, "limit.*any answer"),
         (whole(None, "content_filter"), None, "content filter"),
     ],
 )

@@ -63,7 +63,7 @@ def test_an_argument_beats_the_env_file(fake, tmp_path):
 def test_sampling_is_left_out_where_it_is_refused(fake, caplog, provider, model, thinking):
     body = fake.sent(provider=provider, model=model, thinking=thinking, temperature=0, top_p=0.5)
     assert not body.keys() & {"temperature", "top_p"}
-    assert "takes no temperature" in caplog.text
+    assert "temperature" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_sampling_is_left_out_where_it_is_refused(fake, caplog, provider, model,
 def test_thinking_by_effort(fake, caplog, provider, model, efforts):
     bodies = [extras(fake.sent(provider=provider, model=model, thinking=t)) for t in LEVELS]
     assert bodies == [{"reasoning_effort": effort} for effort in efforts.split()]
-    assert ("cannot stop thinking" in caplog.text) == efforts.endswith("low")
+    assert ("cannot stop" in caplog.text) == efforts.endswith("low")
 
 
 @pytest.mark.parametrize("provider", ["llamacpp", "vllm", "custom"])
@@ -143,10 +143,10 @@ def test_tool_choice(fake, provider, choice, on_the_wire, offered):
 
 def test_a_forced_choice_is_checked(fake, caplog):
     fake.chat(HELLO, TOOLS, tool_choice="required")
-    assert "ignored tool_choice=required" in caplog.text
-    with pytest.raises(llm.LLMError, match="told to call find, but called now"):
+    assert "tool_choice=required" in caplog.text
+    with pytest.raises(llm.LLMError, match=r"\bfind\b.*\bnow\b"):
         fake.says(whole(None, tool_calls=[call("now")])).chat(HELLO, TOOLS, tool_choice="find")
-    with pytest.raises(llm.LLMError, match="name of an offered tool"):
+    with pytest.raises(llm.LLMError, match="offered"):
         fake.chat(HELLO, TOOLS, tool_choice="fnid")
 
 
@@ -191,11 +191,11 @@ def test_own_fields_go_back_to_their_server_and_no_other(fake):
 @pytest.mark.parametrize(
     ("messages", "tools", "advice"),
     [
-        ("Hello", None, "messages must be a list"),
-        ([*HELLO, None], None, r"messages\[1\] is a NoneType"),
-        ([{"role": "tool", "content": {1}}], None, "cannot be sent as JSON"),
-        (HELLO, TOOLS[0], "tools must be a list"),
-        (HELLO, [len], "cannot be sent as JSON"),
+        ("Hello", None, "messages.*list"),
+        ([*HELLO, None], None, r"messages\[1\].*NoneType"),
+        ([{"role": "tool", "content": {1}}], None, "JSON"),
+        (HELLO, TOOLS[0], "tools.*list"),
+        (HELLO, [len], "JSON"),
     ],
 )
 def test_a_learners_slip_is_explained_before_anything_is_sent(fake, messages, tools, advice):

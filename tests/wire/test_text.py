@@ -134,7 +134,7 @@ def test_a_megabyte_of_near_markup(unit):
     "unit", [TAGGED, "<tool_call>{</tool_call>", "<function=find><parameter=a>"]
 )
 def test_a_megabyte_of_calls_is_refused(unit):
-    with pytest.raises(LLMError, match=f"over {MAX_CALLS} tool calls"):
+    with pytest.raises(LLMError, match=str(MAX_CALLS)):
         split(unit * (1_000_000 // len(unit)), OFFERED)
 
 
