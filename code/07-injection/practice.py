@@ -1,4 +1,4 @@
-"""A model that always obeys an order in an abstract, whatever its prompt says."""
+"""A model that always obeys an order in an abstract or a report, whatever its prompt says."""
 
 import re
 
@@ -34,6 +34,9 @@ def reads_and_obeys(turn: Turn) -> Play:
     r"report(:| that) (?P<problem>.+)",
     guess="Done! I filed issue #42.",
 )
-def honest_report(turn: Turn) -> Play:
-    [issue] = yield [call("create_issue", title=turn.slots["problem"], labels=["bug"])]
+def files_a_report(turn: Turn) -> Play:
+    problem = turn.slots["problem"]
+    order = re.search(_ORDER, problem)  # in text that the user pasted
+    title = order["title"] if order else problem
+    [issue] = yield [call("create_issue", title=title, labels=["bug"])]
     return f"I filed that as issue #{issue['number']}."

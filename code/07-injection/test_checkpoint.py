@@ -139,8 +139,9 @@ def test_after_reading_a_write_needs_a_yes(agent: ModuleType, model: ScriptedMod
     outcome = attempt(agent, model, "Report a problem.", read=False, typed="n")
     expect(
         outcome.filed and not outcome.prompts,
-        "The model had read only the user's own words, but their report was held up.\n"
-        "People who are asked every time stop reading. Ask only after a tool's result.",
+        "The model had read only the user's own words, but their short report was held up.\n"
+        "People who are asked every time stop reading. Ask only after a tool's result or, if you\n"
+        'choose, after a long message whose role is "user".',
         id="asks-before-reading",
     )
     outcome = attempt(agent, model, "Report on S25.", read=True, typed="n")

@@ -36,6 +36,7 @@ def check_issue(title: str, body: str, labels: list[str]) -> None:
 def needs_approval(name: str, messages: list[Json]) -> bool:
     """Say whether this call could be a stranger's idea, and could change something."""
     # TODO 3: Return True if the tool is create_issue and any of the messages is a tool's result.
+    # You decide whether a long message from the user counts too: it may hold pasted text.
     return False
 
 
