@@ -6,6 +6,7 @@ from agentlab.evals.expected import Lookup
 
 LEFT_OUT = {
     "What is 26.97 divided by 6.28?": "The learner changes the code first.",
+    "Are there any talks about knitting?": "What comes back is the learner's decision.",
     "What is 09:30 UTC in Asia/Tokyo?": "It needs another server.",
 }
 NOT_JUDGED = "the time server, which is a separate install."

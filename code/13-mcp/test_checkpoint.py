@@ -224,7 +224,7 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
 
     def look_up(key: str) -> object:
         """Look up one fact."""
-        return {"seats": seats, "talk": {"title": title}, "tags": ["error"]}[key]
+        return {"seats": seats, "talk": {"title": title}, "tags": ["error"], "free": 0}[key]
 
     @tool(needs_approval=True)
     def cancel_talk() -> None:
@@ -232,7 +232,8 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
         ran.append(True)
 
     vars(agent)["TOOLBOX"] = toolbox = Toolbox([look_up, cancel_talk])
-    calls = [("look_up", {"key": key}, key == "nope") for key in ("talk", "seats", "tags", "nope")]
+    keys = ("talk", "seats", "tags", "free", "nope")  # none gives [], which the learner decides
+    calls = [("look_up", {"key": key}, key == "nope") for key in keys]
     for name, arguments, fails in [*calls, ("cancel_talk", None, True)]:
         call = types.CallToolRequestParams(name=name, arguments=arguments)
         result = await awaiting(agent.on_call_tool(None, call))
@@ -253,7 +254,8 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
         expect(
             wanted in text or (fails and json.loads(wanted)["error"] in text),
             "The tool gave {wanted}, but your result holds {text}.\n"
-            "Put the text from aexecute in content=[types.TextContent(text=...)].",
+            "Put the text from aexecute in content=[types.TextContent(text=...)].\n"
+            "If you treat an empty list as a failure, test `value == []`: 0 is a good result.",
             id="result-text-wrong",
             wanted=brief(wanted),
             text=brief(text),
@@ -261,7 +263,8 @@ async def test_the_server_runs_a_call(agent: ModuleType, model: ScriptedModel) -
         expect(
             bool(result.is_error) == fails,
             "The tool gave {wanted}, and your is_error is {is_error}.\n"
-            'Parse the text. A call failed only if that gives a dict with an "error" key.',
+            'Parse the text. A call failed only if that gives a dict with an "error" key\n'
+            "or, if you choose, exactly [].",
             id="is-error-wrong",
             wanted=brief(wanted),
             is_error=result.is_error,

@@ -86,6 +86,7 @@ async def on_list_tools(context: object, params: object) -> types.ListToolsResul
 async def on_call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
     # TODO 3: Await TOOLBOX.aexecute(call.name, call.arguments). Return a CallToolResult with that
     # text. If it is a JSON object with an "error" key, send only the message, and set is_error.
+    # You decide whether an empty list, from a search that found nothing, is a failure too.
     raise NotImplementedError("TODO 3")
 
 
