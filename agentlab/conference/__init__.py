@@ -3,12 +3,12 @@
 import datetime
 import json
 import os
-import pickle
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -159,9 +159,7 @@ def load() -> Conference:
         raise AgentlabError(
             f"{error.filename} cannot be read: {error.strerror}. {advice}"
         ) from None
-    # A copy, which the caller is free to change. `deepcopy` would be much of a check's time.
-    copy: Conference = pickle.loads(pickle.dumps(_checked(*files)))
-    return copy
+    return deepcopy(_checked(*files))  # a copy, which the caller is free to change
 
 
 def own_folder() -> Path | None:
