@@ -63,6 +63,13 @@ def test_init_lays_out_the_whole_course(computer):
     assert {path.relative_to(folder).as_posix() for path in found} == files.fresh().keys()
 
 
+def test_a_new_project_installs_and_passes_its_tests(computer):
+    project = computer.home / "my-agent"
+    computer.run(computer.agentlab, "new", project, cwd=computer.home)
+    computer.run(computer.python, "-m", "pip", "install", "-r", "requirements.txt", cwd=project)
+    assert " passed" in computer.run(computer.python, "-m", "pytest", cwd=project)
+
+
 @from_the_wheel
 def test_a_learner_solves_a_module_and_init_keeps_it(computer):
     assert "TODO 1 not yet" in computer.run(computer.agentlab, "check", "03", exits=1)
