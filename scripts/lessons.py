@@ -43,7 +43,7 @@ def lessons(root: Path = ROOT) -> list[Path]:
 
 def manual(root: Path = ROOT) -> list[Path]:
     """Return the pages that are not lessons."""
-    patterns = ("README.md", "*/README.md", "site/*.md", "code/*/teaching.md")
+    patterns = ("README.md", "[!.]*/README.md", "site/*.md", "code/*/teaching.md")
     return sorted(page for pattern in patterns for page in root.glob(pattern))
 
 
