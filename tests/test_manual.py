@@ -164,9 +164,8 @@ def test_the_reference_has_every_command_with_each_flag_and_its_meaning(commands
     assert sections.keys() == commands.parsers.keys()
     for name, section in sections.items():
         rows = re.findall(r"^- `(.+?)`:(.*)", section, re.M)
-        assert flags_in(" ".join(flags for flags, _ in rows)) == flags_of(
-            commands.parsers[name]
-        ) - {"--help"}
+        listed = flags_in(" ".join(flags for flags, _ in rows))
+        assert listed == flags_of(commands.parsers[name]) - {"--help"}
         assert [flags for flags, meaning in rows if not meaning.strip()] == [], name
 
 
@@ -273,8 +272,8 @@ def test_the_run_sheets_give_each_lesson_its_minutes():
     for sheet in [table for table in tables(SITE / "teaching.md") if "Start" in table[0]]:
         starts = [60 * int(step["Start"][0]) + int(step["Start"][2:]) for step in sheet]
         for step, (start, end) in zip(sheet, pairwise(starts), strict=False):
-            for lesson in re.findall(r"\]\((\.\./modules/[^)#]+)", step["What"]):
-                assert end - start >= minutes_of(SITE / lesson), step
+            if choices := re.findall(r"\]\((\.\./modules/[^)#]+)", step["What"]):
+                assert end - start == max(minutes_of(SITE / each) for each in choices), step
         ends.append(starts[-1])
     assert ends == [90, 210, 480]
 

@@ -83,7 +83,7 @@ def test_the_command_keeps_stdout_clean_and_guarded_tools_shut(workshop):
             assert refused["isError"] and words in refused["content"][0]["text"]
         rest, log = server.communicate()
     assert (rest, server.returncode) == ("", 0)
-    assert all(words in log for words in ("loading", "shouting", "C library", "left out"))
+    assert all(words in log for words in ("loading", "shouting", "C library", "wipe", "left out"))
     assert not (workshop / "wiped").exists()
 
 

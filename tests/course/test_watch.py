@@ -46,7 +46,7 @@ def test_it_checks_each_save_and_moves_on_to_the_end(watch):
     assert "modules/02-tools.md" in moved
     assert "code/02-tools/starter/agent.py" in moved
     assert "not yet" not in moved  # there is a lesson to read first
-    assert "TODO 2 passed" in end
+    assert "TODO 2 passed" in end and "last module" in end
     assert progress.load().current() is None
 
 

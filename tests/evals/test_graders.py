@@ -213,3 +213,8 @@ def test_expected_values_follow_the_data(tmp_path, monkeypatch):
 def test_both_clocks_read_the_same(hour, minute):
     twelve = f"{hour % 12 or 12}:{minute:02} {'PM' if hour > 11 else 'a.m'}"
     assert text.plain(twelve) == text.plain(f"{hour:02}:{minute:02}")
+
+
+@given(st.text(), st.sampled_from(of_kind("one-step")))
+def test_no_text_passes_without_a_call(answer, id):
+    assert problems(id, answer, [])
