@@ -36,7 +36,8 @@ def add_to(commands: Commands) -> None:
         nargs="?",
         const="",
         metavar="NAME_OR_FILE",
-        help="add the embedding model, and your built-in one or the one that you name",
+        help="add the embedding model, and your built-in one or else smollm2, smollm3, granite "
+        "or a GGUF file",
     )
     parser.add_argument("--no-site", action="store_true", help="leave out the web pages")
     parser.set_defaults(run=_run)

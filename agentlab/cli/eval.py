@@ -42,7 +42,13 @@ def add_to(commands: Commands) -> None:
     add("--split", type=str.lower, choices=["tune", "test"], help="one half (default: both)")
     add("--kind", action="append", help="one-step, multi-step, no-tool or unanswerable")
     add("--case", action="append", metavar="IDS", help="such as tune-one-step-1, commas between")
-    add("--repeats", type=int, default=1, metavar="N", help="ask each case 1 to 20 times")
+    add(
+        "--repeats",
+        type=int,
+        default=1,
+        metavar="N",
+        help="ask each case 1 to 20 times (default: 1)",
+    )
     add("--vague", action="store_true", help="replace the tools' descriptions with vague ones")
     add_model_options(parser)
     add("--fresh", action="store_true", help="start a new run, even if one is unfinished")
