@@ -80,9 +80,8 @@ def cut_short(server: Server, words: str) -> Fault:
 
 def from_response(response: httpx.Response, text: str, server: Server) -> Fault:
     """Explain a body that is not a reply, whatever status it came with."""
-    text = keys.hide_one(
-        text, server.api_key
-    )  # before any cut, which could leave half of a key behind
+    # Before any cut, which could leave half of a key behind.
+    text = keys.hide_one(text, server.api_key)
     details = _details(text)
     codes = [details.get("status_code"), details.get("code")] if response.is_success else []
     status = next((c for c in codes if type(c) is int and c >= 400), response.status_code)

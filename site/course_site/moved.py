@@ -1,6 +1,5 @@
 """Leave a page at each old address, which sends the reader on to where its subject is."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from sphinx.application import Sphinx
@@ -8,18 +7,13 @@ from sphinx.application import Sphinx
 from course_site import parts
 
 
-def addresses(moved: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield each old page's file name, and its new address from the same folder."""
-    for old, new in moved.items():
-        page, mark, heading = new.partition("#")
-        yield f"{old}.html", f"{page}.html{mark}{heading}"
-
-
 def _write(app: Sphinx, error: Exception | None) -> None:
-    if not error:
-        for name, address in addresses(app.config.moved_pages):
-            page = parts.render("moved", address=address)
-            (Path(app.outdir) / "site" / name).write_text(page, encoding="utf-8")
+    if error:
+        return
+    for old, new in app.config.moved_pages.items():
+        name, mark, heading = new.partition("#")
+        page = parts.render("moved", address=f"{name}.html{mark}{heading}")
+        (Path(app.outdir) / "site" / f"{old}.html").write_text(page, encoding="utf-8")
 
 
 def setup(app: Sphinx) -> None:
